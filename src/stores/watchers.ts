@@ -1,13 +1,15 @@
 /** The callbacks that wait on each log, by whatever name a store gives its logs. */
 export class Watchers {
   readonly #byName = new Map<string, Set<() => void>>();
+  #closed = false;
 
   get size(): number {
     return this.#byName.size;
   }
 
-  /** Returns its own undo. */
+  /** Returns its own undo. After `close` it adds nothing. */
   add(name: string, wake: () => void): () => void {
+    if (this.#closed) return () => {};
     const wakes = this.#byName.get(name) ?? new Set();
     // Wrapped, so that one function can be added twice and removed once.
     const entry = (): void => wake();
@@ -29,7 +31,8 @@ export class Watchers {
     for (const name of this.#byName.keys()) this.wake(name);
   }
 
-  clear(): void {
+  close(): void {
+    this.#closed = true;
     for (const wakes of this.#byName.values()) wakes.clear();
     this.#byName.clear();
   }

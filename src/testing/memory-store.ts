@@ -175,7 +175,7 @@ function connect(logs: Map<string, Log>, everyone: Set<Watchers>, clock: Clock):
       }),
     watch: (key, wake) => watchers.add(logName(key), wake),
     async close() {
-      watchers.clear();
+      watchers.close();
       everyone.delete(watchers);
     },
   };

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { wakeHinted } from '../digest.ts';
 import { Poller } from '../poller.ts';
-import { Watchers } from '../watchers.ts';
 import type { Database } from './database.ts';
 import { WAKEUP_LIFE_MS } from './functions.ts';
 
@@ -15,15 +14,16 @@ export type Look = [snapshot: string, hints: string];
 export class Wakeups {
   /** Marks this store object's own rows, which it passes over. */
   readonly origin: string = randomUUID();
-  readonly #watchers = new Watchers();
   readonly #poller: Poller;
   #last: { snapshot: string; time: number } | undefined;
 
   constructor(database: Database) {
-    this.#poller = new Poller(async () => {
-      if (this.#watchers.size === 0) this.close();
-      else this.found(await database.call('read_wakeups', this.since, this.origin));
-    });
+    this.#poller = new Poller(
+      async () => this.found(await database.call('read_wakeups', this.since, this.origin)),
+      () => {
+        this.#last = undefined;
+      },
+    );
   }
 
   /** Where the next look starts. There is none until a poll has run. */
@@ -32,26 +32,21 @@ export class Wakeups {
   }
 
   watch(hint: string, wake: () => void): () => void {
-    this.#poller.start();
-    return this.#watchers.add(hint, wake);
+    return this.#poller.watch(hint, wake);
   }
 
   /** Looks may end out of order. Going back to an older snapshot only repeats hints. */
   found([snapshot, hints]: Look): void {
-    if (this.#watchers.size === 0) {
-      this.close();
-      return;
-    }
+    if (this.#poller.restIfUnwatched()) return;
+    const { watchers } = this.#poller;
     const time = performance.now();
-    if (!this.#last || time - this.#last.time > WAKEUP_LIFE_MS) this.#watchers.wakeAll();
-    else wakeHinted(this.#watchers, hints);
+    if (!this.#last || time - this.#last.time > WAKEUP_LIFE_MS) watchers.wakeAll();
+    else wakeHinted(watchers, hints);
     this.#last = { snapshot, time };
     this.#poller.looked(hints !== '');
   }
 
   close(): void {
-    this.#watchers.clear();
-    this.#poller.stop();
-    this.#last = undefined;
+    this.#poller.close();
   }
 }

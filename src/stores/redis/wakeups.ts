@@ -77,7 +77,7 @@ export class Wakeups {
   close(): void {
     this.#closed = true;
     clearTimeout(this.#timer);
-    this.#watchers.clear();
+    this.#watchers.close();
     this.#link?.close();
   }
 }

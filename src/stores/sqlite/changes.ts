@@ -1,42 +1,37 @@
 import { decodeLog, logName } from '../common.ts';
 import { Poller } from '../poller.ts';
 import type { LogKey } from '../store.ts';
-import { Watchers } from '../watchers.ts';
 import type { Connection } from './connection.ts';
 import type { Tables } from './tables.ts';
 
 /** Finds the watched logs that other connections wrote to, from the tail's rows since the last look. */
 export class Changes {
-  readonly #watchers = new Watchers();
   readonly #poller: Poller;
   #seen: number | undefined;
   #version: number | undefined;
 
   constructor(connection: Connection) {
-    this.#poller = new Poller(async () => {
-      if (this.#watchers.size === 0) this.close();
-      else await connection.read((tables) => this.look(tables));
-    });
+    this.#poller = new Poller(
+      () => connection.read((tables) => this.look(tables)),
+      () => this.reset(),
+    );
   }
 
   watch(log: LogKey, wake: () => void): () => void {
-    this.#poller.start();
-    return this.#watchers.add(logName(log), wake);
+    return this.#poller.watch(logName(log), wake);
   }
 
   /** Reads no table when nothing has changed. */
   look({ sql, tail }: Tables): void {
-    if (this.#watchers.size === 0) {
-      this.reset();
-      return;
-    }
+    if (this.#poller.restIfUnwatched()) return;
+    const { watchers } = this.#poller;
     const version = sql.value<number>('PRAGMA data_version');
     const changed = this.#seen !== undefined && version !== this.#version;
-    if (this.#seen === undefined) this.#watchers.wakeAll();
+    if (this.#seen === undefined) watchers.wakeAll();
     if (changed) {
       const text = 'SELECT space, id FROM logs WHERE n IN (SELECT log FROM tail WHERE n > ?)';
       for (const { space, id } of sql.rows<{ space: string; id: string }>(text, this.#seen)) {
-        this.#watchers.wake(logName(decodeLog(space, id)));
+        watchers.wake(logName(decodeLog(space, id)));
       }
     }
     if (changed || this.#seen === undefined) this.#seen = tail.top();
@@ -55,8 +50,6 @@ export class Changes {
   }
 
   close(): void {
-    this.#watchers.clear();
-    this.#poller.stop();
-    this.reset();
+    this.#poller.close();
   }
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createHook } from 'node:async_hooks';
 import { sleep, systemClock } from '../../protocol/clock.ts';
 import type { LogKey, Store } from '../../stores/store.ts';
 import { accept, type Cases, eventually, step } from './context.ts';
@@ -13,6 +14,18 @@ async function warmUp(writer: Store, log: LogKey, woken: () => boolean): Promise
   // Lets wake-ups for those commits arrive, so that they cannot pass for later ones.
   await sleep(systemClock, 150);
   return seq;
+}
+
+/** The kinds of timers and connections that `work` makes before it returns. */
+function startedBy<Result>(work: () => Result): { result: Result; started: string[] } {
+  const made: string[] = [];
+  // `process.getActiveResourcesInfo` would miss a timer that does not keep the process alive.
+  const hook = createHook({ init: (_id, kind) => void made.push(kind) }).enable();
+  try {
+    return { result: work(), started: made.filter((kind) => !/^(PROMISE|Microtask|TickObject)$/.test(kind)) };
+  } finally {
+    hook.disable();
+  }
 }
 
 export const watchCases: Cases = {
@@ -36,5 +49,18 @@ export const watchCases: Cases = {
     stop();
     await warmUp(a, log, () => kept > 0);
     assert.equal(stopped, 0);
+  },
+
+  'watching after close starts no timer or connection, and wakes no one': async ({ a, b, open, log }) => {
+    const closed = await open();
+    await closed.open();
+    await closed.close();
+    let late = 0;
+    let kept = 0;
+    const { result: stop, started } = startedBy(() => closed.watch(log, () => late++));
+    b.watch(log, () => kept++);
+    await warmUp(a, log, () => kept > 0);
+    stop();
+    assert.deepEqual({ started, late }, { started: [], late: 0 });
   },
 };
