@@ -2,11 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { AxeBuilder } from '@axe-core/playwright';
-import { createFaultProxy } from 'holdline/testing';
+import { createFaultProxy, memoryStore, scriptedModel } from 'holdline/testing';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { createCollector } from '../../src/cli/metrics/collector.ts';
+import { createMetricsServer } from '../../src/cli/metrics/metrics-server.ts';
+import { listen } from '../../src/cli/serve/listen.ts';
 import { connect, folderWith, refusal, serve, visit } from '../cli/support.ts';
+import { recordingLogger, severable } from '../server/harness.ts';
 import { launchBrowser } from '../support/browser.ts';
+import { startChat } from '../support/chat.ts';
 import { findProgram } from '../support/service.ts';
 import { sumIn } from './support.ts';
 
@@ -101,6 +106,35 @@ export default {
     request.messages.at(-1).role === 'tool' ? 'Not sure.' : lastQuestion(request) === 'pay' ? { tool: 'pay' } : { throw: fault }),
   tools: { pay: defineTool({ description: 'Pays', input, approval: false, run: () => Promise.reject(fault) }) },
 };`;
+
+test('the failures of a conversation leave the dashboard when it is deleted, on this server or another', async () => {
+  const { url, dashboard, cwd } = await serveWithMetrics(FAILING);
+  const other = await serve(['--config', 'config.mjs'], { cwd });
+  const shown = async () => (await (await fetch(dashboard)).text()).match(/chat-\w+|timed out/g);
+  for (const id of ['chat-here', 'chat-there', 'chat-kept']) await connect(url, {}, id).ask('fail', 'failed');
+  expect(await shown()).toEqual(['chat-kept', 'timed out', 'chat-there', 'timed out', 'chat-here', 'timed out']);
+
+  await fetch(`${url}/conversations/chat-here`, { method: 'DELETE' });
+  await fetch(`${other.url}/conversations/chat-there`, { method: 'DELETE' });
+  expect(await shown()).toEqual(['chat-kept', 'timed out']);
+});
+
+test('while the store cannot say what was deleted, failures show without their IDs and causes', async () => {
+  const link = severable(memoryStore());
+  const model = scriptedModel([{ throw: new Error('Ada said so') }]);
+  const { chat } = await startChat({ model, store: link.store, logger: recordingLogger() });
+  const server = createMetricsServer(chat, createCollector(), () => true);
+  onTestFinished(() => void server.close());
+  const dashboard = await listen(server, 0, '127.0.0.1');
+  const shown = async () => (await (await fetch(dashboard)).text()).match(/provider-error|chat-one|Ada said so/g);
+  const all = ['provider-error', 'chat-one', 'Ada said so'];
+  await chat.send({ principal: { id: 'ada' }, conversationId: 'chat-one', text: 'Hi' });
+  await expect.poll(shown).toEqual(all);
+  link.severed = true;
+  expect(await shown()).toEqual(['provider-error']);
+  link.severed = false;
+  expect(await shown()).toEqual(all);
+});
 
 test('failures and unknown actions show live and as text, and axe finds nothing in either theme', async () => {
   const { url, dashboard, child } = await serveWithMetrics(FAILING);

@@ -103,14 +103,14 @@ function unknownActions(page: UnknownActionPage | undefined): Markup {
 }
 
 function failureTable(failures: readonly Failure[]): Markup {
-  const rows = failures.map((failure) => [
-    time(failure.at),
-    html`${failure.what} <span class="code">${failure.code}</span>`,
-    ids(failure.principalId, failure.conversationId, failure.id),
-    cause(failure.cause),
+  const rows = failures.map(({ at, what, code, detail }) => [
+    time(at),
+    html`${what} <span class="code">${code}</span>`,
+    detail ? ids(detail.log.space, detail.log.id, detail.id) : NONE,
+    cause(detail?.cause ?? 'Hidden until the store answers, in case the conversation was deleted.'),
   ]);
   const head = ['When (UTC)', 'What', 'Principal / conversation / ID', 'Cause'];
-  return table('Recent failures', head, rows, 'Nothing has failed on this server since it started.');
+  return table('Recent failures', head, rows, 'No failures to show.');
 }
 
 function section(id: string, title: string, scope: string, content: Markup): Markup {

@@ -1,34 +1,41 @@
 import type { Context } from '../../server/context.ts';
+import type { LogKey } from '../../stores/store.ts';
 
 const KEPT = 20;
 
 export interface Failure {
   at: number;
   what: 'Answer' | 'Action';
-  principalId: string;
-  conversationId: string;
-  id: string;
   code: string;
-  cause: string;
+  /** Absent while the store cannot say whether the conversation was deleted. */
+  detail?: { log: LogKey; id: string; cause: string };
 }
 
-/** The answers and actions that this server last ended with an error, newest first. The array is kept up to date. */
-export function recentFailures({ writer, clock }: Context): readonly Failure[] {
-  const failures: Failure[] = [];
+/**
+ * Returns a function that lists the answers and actions that this server last ended with an error, newest first.
+ * A cause may quote a person, and any server may delete a conversation, so each listing asks the store first.
+ */
+export function recentFailures({ writer, logs, clock }: Context): () => Promise<Failure[]> {
+  let failures: Required<Failure>[] = [];
   writer.listeners.push(({ key }, _before, { events }) => {
     for (const event of events) {
       if ((event.type !== 'message/end' && event.type !== 'action/update') || !event.error) continue;
       failures.unshift({
         at: clock.now(),
         what: event.type === 'message/end' ? 'Answer' : 'Action',
-        principalId: key.space,
-        conversationId: key.id,
-        id: event.id,
         code: event.error.code,
-        cause: event.hidden?.cause ?? event.error.message,
+        detail: { log: key, id: event.id, cause: event.hidden?.cause ?? event.error.message },
       });
       failures.splice(KEPT);
     }
   });
-  return failures;
+
+  async function check(failure: Required<Failure>): Promise<Failure[]> {
+    const erased = await logs.use(failure.detail.log, async ({ view }) => view.erased).catch(() => undefined);
+    if (erased === undefined) return [{ ...failure, detail: undefined }];
+    if (!erased) return [failure];
+    failures = failures.filter((other) => other !== failure);
+    return [];
+  }
+  return async () => (await Promise.all(failures.map(check))).flat();
 }

@@ -27,7 +27,7 @@ export function createMetricsServer(
   allows: (host: string | undefined) => boolean,
 ): Server {
   const context = contextOf(chat);
-  const failures = recentFailures(context);
+  const listFailures = recentFailures(context);
   const read = async (): Promise<Reading> => new Reading(await collector.collect());
   let first = new Reading();
   const later: Reading[] = [];
@@ -55,7 +55,7 @@ export function createMetricsServer(
     body(await collector.text(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
   );
   app.get('/', async (call) => {
-    const unknown = await chat.unknownActions().catch(() => undefined);
+    const [unknown, failures] = await Promise.all([chat.unknownActions().catch(() => undefined), listFailures()]);
     const now = await read();
     return call.html(dashboard({ now, first, later: [...later, now], failures, unknown }));
   });
