@@ -118,6 +118,18 @@ export const sizeLimits: SizeLimit[] = [
     },
   },
   {
+    name: 'bytes in the files of a message, as text with CRLF',
+    limit: limits.messageFileBytes,
+    far: 3 * limits.messageFileBytes,
+    code: 'files-too-large',
+    reached: true,
+    attempt(app, size) {
+      const rows = new Blob([Buffer.alloc(Math.min(size, limits.fileBytes), '1,2\r\n')]);
+      const files = Array.from({ length: size / rows.size }, (_, index) => new File([rows], `${index}.csv`));
+      return answer(app, SHORT, undefined, files);
+    },
+  },
+  {
     name: 'characters in an answer',
     limit: limits.answerCharacters,
     far: 5 * limits.answerCharacters,

@@ -47,6 +47,14 @@ export const refusals = {
     refusal(413, 'limit', 'too-many-files', 'edit', `A message can have at most ${limit} files.`),
   fileTooLarge: (limit: number): HoldlineError =>
     refusal(413, 'limit', 'file-too-large', 'edit', `A file can be at most ${megabytes(limit)}.`),
+  filesTooLarge: (limit: number): HoldlineError =>
+    refusal(
+      413,
+      'limit',
+      'files-too-large',
+      'edit',
+      `The files of a message can be at most ${megabytes(limit)} in all.`,
+    ),
   fileEmpty: (): HoldlineError => refusal(400, 'validation', 'file-empty', 'edit', 'This file is empty.'),
   fileUnsupported: (): HoldlineError =>
     refusal(

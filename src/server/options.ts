@@ -78,6 +78,8 @@ export const DEFAULT_LIMITS = {
   bodyDepth: 64,
   fileBytes: 20 * 1024 * 1024,
   filesPerMessage: 10,
+  /** All the files of one message, which its prompt holds in memory. Unless it is set, never below `fileBytes`. */
+  messageFileBytes: 40 * 1024 * 1024,
   answerCharacters: 4_000_000,
   steps: 25,
   callsPerStep: 128,

@@ -51,11 +51,15 @@ export function resolveSettings(options: ChatServerOptions): Settings {
     return `${parsed?.protocol}//${parsed?.host}`;
   });
   const path = (options.basePath ?? '').replace(/^\/+|\/+$/g, '');
+  const limits = withDefaults('limits', DEFAULT_LIMITS, options.limits);
+  if (options.limits?.messageFileBytes === undefined) {
+    limits.messageFileBytes = Math.max(limits.messageFileBytes, limits.fileBytes);
+  }
   return {
     ...options,
     basePath: path && `/${path}`,
     origins,
-    limits: withDefaults('limits', DEFAULT_LIMITS, options.limits),
+    limits,
     timing: withDefaults('timing', DEFAULT_TIMING, options.timing),
   };
 }

@@ -1,6 +1,6 @@
 import { UPLOAD_PIECE_BYTES } from 'holdline/protocol';
 import { scriptedModel } from 'holdline/testing';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { onEachStore, wire } from './harness.ts';
 
 const png = Buffer.concat([
@@ -60,6 +60,17 @@ onEachStore(({ start }) => {
     }
   });
 
+  test('mixed line ends each count once, across pieces and at the end of a file', async () => {
+    const model = scriptedModel('Read');
+    const server = await start({ model });
+    const first = 'a'.repeat(UPLOAD_PIECE_BYTES - 1);
+    for (const piece of [0, 1]) await putPiece(server, 'f', 'a.txt', Buffer.from(`${first}\r\nb\r\r\n\n\rż\r`), piece);
+    await server.turn({ files: ['f'] });
+    expect(model.requests[0].messages[0].content[0].text.replace(first, '…')).toBe(
+      '[Attached file "a.txt":]\n…\nb\n\n\n\nż\n\n[End of the file.]',
+    );
+  });
+
   test('text is checked to its last piece, and a character may span two pieces', async () => {
     const server = await start();
     const text = Buffer.from(`a${'ż'.repeat(UPLOAD_PIECE_BYTES)}`);
@@ -82,6 +93,43 @@ onEachStore(({ start }) => {
   ])('%s is refused with its cause', async (_what, name, bytes, code) => {
     const server = await start({ limits: { fileBytes: 100 } });
     expect((await putPiece(server, 'f', name, bytes)).body.error.code).toBe(code);
+  });
+
+  test('files over the total for a message are refused before the app or the model sees them (S2)', async () => {
+    const model = scriptedModel('Read');
+    const checkMessage = vi.fn();
+    const server = await start({ model, checkMessage, limits: { messageFileBytes: 2048 } });
+    await putPiece(server, 'text', 'a.txt', Buffer.alloc(1024, 'a'));
+    await putPiece(server, 'pdf', 'a.pdf', Buffer.alloc(1024, '%PDF-'));
+    await putPiece(server, 'byte', 'b.txt', Buffer.from('b'));
+    expect(await server.send({ files: ['text', 'pdf', 'byte'] })).toMatchObject({
+      status: 413,
+      body: { error: { code: 'files-too-large', next: 'edit', message: expect.stringContaining('0.00195 MB') } },
+    });
+    expect([checkMessage.mock.calls, model.requests, await server.events()]).toEqual([[], [], []]);
+
+    // The uploads are still there, and a file that is named twice counts once.
+    await server.turn({ files: ['text', 'pdf', 'text'] });
+    expect(model.requests[0].messages[0].content).toMatchObject([
+      { text: expect.stringContaining('a'.repeat(1024)) },
+      { data: { length: 1024 } },
+      { text: 'Hi' },
+    ]);
+  });
+
+  test('a history of full messages adds no more to a prompt than its budgets, and names the rest (L6)', async () => {
+    const model = scriptedModel('Read');
+    const limits = { messageFileBytes: 2000, historyFileBytes: 1500, historyCharacters: 1500 };
+    const server = await start({ model, limits });
+    for (const turn of [0, 1, 2, 3]) {
+      await putPiece(server, `t${turn}`, 'a.txt', Buffer.alloc(1000, 'a'));
+      await putPiece(server, `p${turn}`, 'a.pdf', Buffer.alloc(1000, '%PDF-'));
+      await server.turn({ files: [`t${turn}`, `p${turn}`] });
+    }
+    const named = model.requests[3].messages
+      .filter(({ role }) => role === 'user')
+      .map(({ content }) => content.filter(({ text }) => text?.includes('no longer available')).length);
+    expect(named).toEqual([2, 2, 0, 0]);
   });
 
   test('old files past the budget are only named, and an upload that no message uses is removed', async () => {

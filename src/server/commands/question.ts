@@ -35,6 +35,8 @@ export async function checkQuestion(
     if (!file) throw refusals.fileMissing();
     return file;
   });
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  if (bytes > limits.messageFileBytes) throw refusals.filesTooLarge(limits.messageFileBytes);
   if (files.length === 0 && !/\S/.test(text)) throw refusals.invalid('text: must not be empty.');
 
   beforeHook();

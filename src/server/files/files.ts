@@ -83,13 +83,17 @@ export async function* readPieces(
   }
 }
 
+/** A new copy of a file's bytes, or undefined if a piece is missing. */
 export async function readFile(
   context: Context,
   key: LogKey,
   file: Pick<FileInfo, 'id' | 'size'>,
 ): Promise<Uint8Array | undefined> {
-  const pieces: Uint8Array[] = [];
-  for await (const piece of readPieces(context, key, file)) pieces.push(piece);
-  const bytes = Buffer.concat(pieces);
-  return bytes.length === file.size ? bytes : undefined;
+  const bytes = Buffer.alloc(file.size);
+  let length = 0;
+  for await (const piece of readPieces(context, key, file)) {
+    bytes.set(piece, length);
+    length += piece.length;
+  }
+  return length === file.size ? bytes : undefined;
 }

@@ -6,9 +6,12 @@ import type { Context } from '../context.ts';
 import { readFile } from '../files/files.ts';
 import { isText } from '../files/media-type.ts';
 
+const LF = 0x0a;
+const CR = 0x0d;
+
 /**
- * The files of each question, by its ID. The newest question has all of its own; older files go in, newest first,
- * while the budgets last, and are only named after that.
+ * The files of each question, by its ID. The newest question has all of its own, which `messageFileBytes` bounds;
+ * older files go in, newest first, while the budgets last, and are only named after that.
  */
 export async function loadAttachments(
   context: Context,
@@ -38,8 +41,17 @@ function contentOf(file: FileInfo, data: Uint8Array | undefined): UserContent {
   const label = `Attached file ${JSON.stringify(file.name)}`;
   if (!data) return { type: 'text', text: `[${label}: no longer available to you.]` };
   if (!isText(file)) return { type: 'file', name: file.name, mediaType: file.mediaType, data };
-  return {
-    type: 'text',
-    text: `[${label}:]\n${new TextDecoder().decode(data).replace(/\r\n?/g, '\n')}\n[End of the file.]`,
-  };
+  return { type: 'text', text: `[${label}:]\n${new TextDecoder().decode(unifyLineEnds(data))}\n[End of the file.]` };
+}
+
+/** Turns CRLF and CR into LF, in place. A `replace` on the text would take some hundred bytes of heap for each line. */
+function unifyLineEnds(bytes: Uint8Array): Uint8Array {
+  let length = bytes.indexOf(CR);
+  if (length < 0) return bytes;
+  for (let at = length; at < bytes.length; at++) {
+    const byte = bytes[at] as number;
+    if (byte === CR && bytes[at + 1] === LF) continue;
+    bytes[length++] = byte === CR ? LF : byte;
+  }
+  return bytes.subarray(0, length);
 }
