@@ -33,8 +33,12 @@ async function onServer(limits: AppSetup['limits'], work: (app: App) => Promise<
 
 async function trySize(app: App, { name, limit, far, code, reached, counted, attempt }: SizeLimit): Promise<Result[]> {
   async function cost(size: number): Promise<{ refusal?: string; cpu: number; wall: number; peak: number }> {
-    const before = { cpu: await app.ask('cpu'), wall: performance.now() };
-    const refusal = await attempt(app, size);
+    let before = { cpu: 0, wall: 0 };
+    const restart = async (): Promise<void> => {
+      before = { cpu: await app.ask('cpu'), wall: performance.now() };
+    };
+    await restart();
+    const refusal = await attempt(app, size, restart);
     const wall = performance.now() - before.wall;
     if (size <= limit) assert.equal(refusal, undefined, `${size} ${name}`);
     return { refusal, cpu: (await app.ask('cpu')) - before.cpu, wall, peak: await app.ask('peakRss') };

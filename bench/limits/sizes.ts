@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { get, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { createId, type HoldlineError, uploadFile } from 'holdline/client';
+import { type ChatClient, createId, type HoldlineError, uploadFile } from 'holdline/client';
 import { DEFAULT_LIMITS as limits } from 'holdline/server';
 import { type Plan, question } from '../app/model.ts';
 import { checked, ending, until } from '../app/person.ts';
@@ -21,8 +21,8 @@ export interface SizeLimit {
   reached?: true;
   /** The size is a number of requests, sent `AT_ONCE` at a time. */
   counted?: true;
-  /** Tries this size, and returns the code that refused it, if any. */
-  attempt(app: App, size: number): Promise<string | undefined>;
+  /** Tries this size, and returns the code that refused it, if any. What it does before `restart` is not timed. */
+  attempt(app: App, size: number, restart: () => Promise<void>): Promise<string | undefined>;
 }
 
 async function post(app: App, principalId: string, body: string): Promise<string | undefined> {
@@ -37,9 +37,24 @@ function send(plan: Plan, more = ''): string {
   return `{"requestId":"${createId()}","text":${JSON.stringify(question(plan))}${more}}`;
 }
 
-async function answer(app: App, plan: Plan, text = question(plan), files: File[] = []): Promise<string | undefined> {
-  const { client } = await arrive(app);
-  const requestId = client.send({ text, files });
+async function answer(app: App, plan: Plan, text = question(plan)): Promise<string | undefined> {
+  return ask((await arrive(app)).client, plan, { text });
+}
+
+/** A message is refused only once it is sent, so its uploads come before the timing. */
+async function answerWith(app: App, uploads: File[], restart: () => Promise<void>): Promise<string | undefined> {
+  const { endpoint, conversationId, client } = await arrive(app);
+  const files = await Promise.all(uploads.map((file) => uploadFile(endpoint, conversationId, file)));
+  await restart();
+  return ask(client, SHORT, { text: question(SHORT), files });
+}
+
+async function ask(
+  client: ChatClient,
+  plan: Plan,
+  message: Parameters<ChatClient['send']>[0],
+): Promise<string | undefined> {
+  const requestId = client.send(message);
   const { error } = await until(client, () => client.messages().find(({ status }) => /refused|completed/.test(status)));
   if (error) return error.code;
   const ended = await ending(client, requestId);
@@ -111,10 +126,9 @@ export const sizeLimits: SizeLimit[] = [
     limit: limits.filesPerMessage,
     far: 30,
     code: 'too-many-files',
-    reached: true,
-    attempt(app, size) {
+    attempt(app, size, restart) {
       const files = Array.from({ length: size }, (_, seed) => new File([textOf(2e6, seed)], `${seed}.md`));
-      return answer(app, SHORT, undefined, files);
+      return answerWith(app, files, restart);
     },
   },
   {
@@ -122,11 +136,10 @@ export const sizeLimits: SizeLimit[] = [
     limit: limits.messageFileBytes,
     far: 3 * limits.messageFileBytes,
     code: 'files-too-large',
-    reached: true,
-    attempt(app, size) {
+    attempt(app, size, restart) {
       const rows = new Blob([Buffer.alloc(Math.min(size, limits.fileBytes), '1,2\r\n')]);
       const files = Array.from({ length: size / rows.size }, (_, index) => new File([rows], `${index}.csv`));
-      return answer(app, SHORT, undefined, files);
+      return answerWith(app, files, restart);
     },
   },
   {
