@@ -7,7 +7,7 @@ import type { Store } from '../stores/store.ts';
 import type { Tools } from './actions/tool.ts';
 import type { Logger } from './logger.ts';
 
-type Awaitable<Value> = Value | Promise<Value>;
+export type Awaitable<Value> = Value | Promise<Value>;
 
 /** Whoever `authenticate` says is asking. Only `id` is stored (S1). Add your own fields by declaration merging. */
 export interface Principal {

@@ -12,54 +12,55 @@ export interface Settings extends ChatServerOptions {
   timing: Timing;
 }
 
+function demand(met: unknown, message: string): asserts met {
+  if (!met) throw setupError('invalid-options', `createChatServer: ${message}`);
+}
+
 export function resolveSettings(options: ChatServerOptions): Settings {
-  const require = (met: boolean, message: string): void => {
-    if (!met) throw setupError('invalid-options', `createChatServer: ${message}`);
-  };
-  require(typeof options?.store?.append === 'function', "`store` is required, such as sqliteStore('chat.db').");
-  require(typeof options.model ===
-    'function', '`model` must be a function, such as openaiCompatible(…) or fromAiSdk(…).');
-  require(typeof options.authenticate ===
-    'function', '`authenticate` is required. It returns { id }, or null to refuse.');
-  require(options.retentionMs === undefined || options.retentionMs > 0, '`retentionMs` must be above 0.');
-  const { mode = 'stream' } = options;
+  demand(typeof options?.store?.append === 'function', "`store` is required, such as sqliteStore('chat.db').");
+  const { model, authenticate, retentionMs, mode = 'stream', tools } = options;
+  demand(typeof model === 'function', '`model` must be a function, such as openaiCompatible(…) or fromAiSdk(…).');
+  demand(typeof authenticate === 'function', '`authenticate` is required. It returns { id }, or null to refuse.');
+  demand(retentionMs === undefined || retentionMs > 0, '`retentionMs` must be above 0.');
   const isMode = typeof mode === 'function' || mode === 'stream' || mode === 'whole';
-  require(isMode, "`mode` must be 'stream', 'whole' or a function that returns one of them.");
-  if (typeof options.tools === 'object') checkTools(options.tools);
+  demand(isMode, "`mode` must be 'stream', 'whole' or a function that returns one of them.");
+  if (typeof tools === 'object') checkTools(tools);
 
-  const withDefaults = <Values extends Record<string, number>>(
-    name: string,
-    defaults: Values,
-    given: Partial<Values> = {},
-  ): Values => {
-    const entries = Object.entries(given).filter(([, value]) => value !== undefined);
-    for (const [key, value] of entries) {
-      require(key in defaults, `\`${name}.${key}\` is not a setting. These are: ${Object.keys(defaults).join(', ')}.`);
-      require(typeof value === 'number' && value >= 0, `\`${name}.${key}\` must be a number, 0 or more.`);
-    }
-    // Infinity is a natural way to lift a limit, but JSON and the stores have no room for it.
-    const finite = entries.map(([key, value]) => [
-      key,
-      Math.min(value as number, key.endsWith('Ms') ? CENTURY_MS : 2 ** 30),
-    ]);
-    return { ...defaults, ...Object.fromEntries(finite) };
-  };
-
-  const origins = (options.origins ?? []).map((origin) => {
-    const parsed = URL.canParse(origin) ? new URL(origin) : undefined;
-    require(!!parsed?.host, `${JSON.stringify(origin)} in \`origins\` is not an origin, such as https://shop.example.`);
-    return `${parsed?.protocol}//${parsed?.host}`;
-  });
   const path = (options.basePath ?? '').replace(/^\/+|\/+$/g, '');
-  const limits = withDefaults('limits', DEFAULT_LIMITS, options.limits);
-  if (options.limits?.messageFileBytes === undefined) {
-    limits.messageFileBytes = Math.max(limits.messageFileBytes, limits.fileBytes);
-  }
   return {
     ...options,
     basePath: path && `/${path}`,
-    origins,
-    limits,
+    origins: (options.origins ?? []).map(originOf),
+    limits: limitsFrom(options.limits),
     timing: withDefaults('timing', DEFAULT_TIMING, options.timing),
   };
+}
+
+function originOf(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  demand(url?.host, `${JSON.stringify(given)} in \`origins\` is not an origin, such as https://shop.example.`);
+  return `${url.protocol}//${url.host}`;
+}
+
+function limitsFrom(given: Partial<Limits> = {}): Limits {
+  const limits = withDefaults('limits', DEFAULT_LIMITS, given);
+  if (given.messageFileBytes !== undefined) return limits;
+  // Whoever raises `fileBytes` means such a file to be sent.
+  return { ...limits, messageFileBytes: Math.max(limits.messageFileBytes, limits.fileBytes) };
+}
+
+function withDefaults<Values extends Record<string, number>>(
+  name: string,
+  defaults: Values,
+  given: Partial<Values> = {},
+): Values {
+  const values: Record<string, number> = {};
+  for (const [key, value] of Object.entries(given)) {
+    if (value === undefined) continue;
+    demand(key in defaults, `\`${name}.${key}\` is not a setting. These are: ${Object.keys(defaults).join(', ')}.`);
+    demand(typeof value === 'number' && value >= 0, `\`${name}.${key}\` must be a number, 0 or more.`);
+    // Infinity is a natural way to lift a limit, but JSON and the stores have no room for it.
+    values[key] = Math.min(value, key.endsWith('Ms') ? CENTURY_MS : 2 ** 30);
+  }
+  return { ...defaults, ...values };
 }

@@ -1,11 +1,8 @@
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { toJsonSchema } from '@valibot/to-json-schema';
-import type { GenericSchema } from 'valibot';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { HoldlineError, setupError } from '../../protocol/errors.ts';
 import type { Effect } from '../../protocol/stored.ts';
-import type { ConversationRef } from '../options.ts';
-
-type Awaitable<Value> = Value | Promise<Value>;
+import type { Awaitable, ConversationRef } from '../options.ts';
+import { jsonSchemaOf } from './json-schema.ts';
 
 export interface ActionContext extends ConversationRef {
   /** The same for every attempt. Pass it downstream as the idempotency key (A2). */
@@ -87,29 +84,4 @@ function checkTool(subject: string, tool: Tool): void {
     tool.effect,
   ), "`effect` must be 'once', 'idempotent' or 'none'.");
   require(tool.timeoutMs === undefined || tool.timeoutMs > 0, '`timeoutMs` must be above 0.');
-}
-
-const jsonSchemas = new WeakMap<object, Record<string, unknown>>();
-
-export function jsonSchemaOf(name: string, { input, jsonSchema }: Tool): Record<string, unknown> {
-  const known = jsonSchema ?? jsonSchemas.get(input);
-  if (known) return known;
-  const standard = input['~standard'] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
-  try {
-    const converted =
-      standard.jsonSchema?.input({ target: 'draft-07' }) ??
-      (standard.vendor === 'valibot' ? fromValibot(input) : undefined);
-    if (!converted) throw new Error('it has no `~standard.jsonSchema`');
-    jsonSchemas.set(input, converted);
-    return converted;
-  } catch (error) {
-    const reason = error instanceof Error ? error.message : String(error);
-    const message = `The tool ${name}: its input cannot be written as JSON Schema (${reason}). Give the tool a \`jsonSchema\`.`;
-    throw setupError('invalid-tool', message, error);
-  }
-}
-
-/** Valibot keeps JSON Schema in a package of its own. Checks with no JSON form still run in validation. */
-function fromValibot(schema: StandardSchemaV1): Record<string, unknown> {
-  return { ...toJsonSchema(schema as GenericSchema, { typeMode: 'input', errorMode: 'ignore' }) };
 }
