@@ -34,6 +34,8 @@ export interface MemoryStore extends Store {
   connect(): MemoryStore;
 }
 
+const markKey = (queue: string, name: string): string => `${queue}\n${name}`;
+
 class Log {
   readonly key: LogKey;
   readonly n: number;
@@ -77,8 +79,8 @@ class Log {
   }
 
   mark({ queue, name, delay, value = '' }: MarkChange, now: number): void {
-    if (delay === null) this.marks.delete(`${queue}\n${name}`);
-    else this.marks.set(`${queue}\n${name}`, { queue, name, at: Math.floor(now + delay), value });
+    if (delay === null) this.marks.delete(markKey(queue, name));
+    else this.marks.set(markKey(queue, name), { queue, name, at: Math.floor(now + delay), value });
   }
 
   read({ known, from }: Read): LogRead | null {
@@ -155,7 +157,7 @@ function connect(logs: Map<string, Log>, everyone: Set<Watchers>, clock: Clock):
       run(() => {
         for (const change of changes) {
           const log = find(change.log);
-          const mark = log.marks.get(`${change.queue}\n${change.name}`);
+          const mark = log.marks.get(markKey(change.queue, change.name));
           if (mark) log.mark({ ...change, value: mark.value }, clock.now());
         }
       }),

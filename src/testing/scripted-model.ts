@@ -1,5 +1,6 @@
 import { type Clock, sleep, systemClock } from '../protocol/clock.ts';
 import type { Model, ModelRequest } from '../protocol/model.ts';
+import { untilAborted } from '../server/time.ts';
 import type { StreamChunk } from '../stream/chunks.ts';
 import { Gate } from './gate.ts';
 
@@ -97,11 +98,11 @@ async function* play(
   for (const step of steps) {
     let chunks: StreamChunk[] = [];
     if (typeof step === 'string') chunks = Array.from(split(step), (text) => ({ type: 'text-delta', index: 0, text }));
-    else if (step instanceof Gate) await untilAborted(step.wait(), signal);
-    else if (step instanceof Promise) await untilAborted(step, signal);
+    else if (step instanceof Gate) await untilAborted(signal, step.wait());
+    else if (step instanceof Promise) await untilAborted(signal, step);
     else if ('type' in step) chunks = [step];
     else if ('pause' in step) await sleep(clock, step.pause, signal);
-    else if ('stall' in step) await untilAborted(new Promise(() => {}), signal);
+    else if ('stall' in step) await untilAborted(signal, new Promise(() => {}));
     else if ('throw' in step) throw step.throw;
     else if ('cut' in step) return;
     else if ('reasoning' in step) {
@@ -123,12 +124,4 @@ async function* play(
     signal.throwIfAborted();
   }
   yield { type: 'finish', reason: tools > 0 ? 'tool-calls' : 'stop' };
-}
-
-function untilAborted(promise: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    signal.addEventListener('abort', resolve);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', resolve));
-  });
 }

@@ -2,7 +2,7 @@ import { reasonOf } from '../describe.ts';
 import { cleanup, connection } from './access-checks.ts';
 import type { Check, Visit } from './check.ts';
 import { Deployment } from './deployment.ts';
-import { type Finding, Problem, Undecided } from './findings.ts';
+import { type Finding, hasPassed, Problem, Undecided } from './findings.ts';
 import { buffering, compression, idle, polling, resume, snapshot, sse, websocket } from './stream-checks.ts';
 import { cancel, idempotency, model } from './turn-checks.ts';
 
@@ -17,8 +17,7 @@ export interface Examination {
 }
 
 async function judge(check: Check, visit: Visit): Promise<Finding> {
-  const passed = (name: string): boolean => visit.findings.some((one) => one.check === name && one.status === 'pass');
-  const missing = check.needs.find((name) => !passed(name));
+  const missing = check.needs.find((name) => !hasPassed(visit.findings, name));
   if (missing) return { check: check.name, status: 'skip', detail: `It needs the ${missing} check to pass.` };
   try {
     return { check: check.name, status: 'pass', detail: await check.run(visit) };
@@ -45,7 +44,7 @@ export async function examine(options: Examination): Promise<{ conversationId: s
   }
 
   await take(connection);
-  if (visit.findings[0]?.status === 'pass') {
+  if (hasPassed(visit.findings, connection.name)) {
     try {
       await take(buffering);
       const idling = judge(idle, visit);

@@ -29,3 +29,7 @@ export function demand(met: unknown, message: string, fix?: string): asserts met
 export function seconds(ms: number): string {
   return `${(ms / 1000).toFixed(1)} s`;
 }
+
+export function hasPassed(findings: readonly Finding[], name: string): boolean {
+  return findings.some(({ check, status }) => check === name && status === 'pass');
+}

@@ -1,7 +1,7 @@
 import { isSnapshot } from '../../client/decode.ts';
 import type { Check, Visit } from './check.ts';
 import { Deployment, unexpected } from './deployment.ts';
-import { demand, seconds, Undecided } from './findings.ts';
+import { demand, hasPassed, seconds, Undecided } from './findings.ts';
 import { type Frame, framesIn, withStream } from './stream.ts';
 
 /** A client takes this much silence for a dead connection (W3). */
@@ -43,7 +43,7 @@ export const compression: Check = {
     if (reply.status !== 200) throw unexpected(reply);
     const encoding = reply.headers.get('content-encoding') ?? 'identity';
     if (encoding === 'identity') return 'Streams are not compressed.';
-    const flows = findings.some(({ check, status }) => check === buffering.name && status === 'pass');
+    const flows = hasPassed(findings, buffering.name);
     demand(flows, `A proxy compresses the stream with ${encoding}, which holds frames back until a block is full.`);
     return `Streams are compressed with ${encoding}, and still flow.`;
   },

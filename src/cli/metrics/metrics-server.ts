@@ -4,6 +4,8 @@ import { type ChatServer, contextOf } from '../../server/chat-server.ts';
 import { describeCause } from '../../server/logger.ts';
 import { toNodeHandler } from '../../server/node/index.ts';
 import { repeat } from '../../server/time.ts';
+import { type HostCheck, wrongHost } from '../serve/hosts.ts';
+import { pageHeaders } from '../serve/page-headers.ts';
 import { ICON } from '../serve/page-html.ts';
 import { SCRIPT, STYLE } from './assets.ts';
 import { INTERVAL_MS, INTERVALS } from './charts.ts';
@@ -12,20 +14,10 @@ import { dashboard } from './dashboard.ts';
 import { recentFailures } from './failures.ts';
 import { Reading } from './reading.ts';
 
-const HEADERS = {
-  'content-security-policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-  'cross-origin-resource-policy': 'same-origin',
-  'x-content-type-options': 'nosniff',
-  'cache-control': 'no-store',
-};
+const HEADERS = pageHeaders("'self'", { 'cross-origin-resource-policy': 'same-origin', 'cache-control': 'no-store' });
 
 /** `/metrics` and the dashboard. It only reads, and asks for no credentials. */
-export function createMetricsServer(
-  chat: ChatServer,
-  collector: Collector,
-  allows: (host: string | undefined) => boolean,
-): Server {
+export function createMetricsServer(chat: ChatServer, collector: Collector, allows: HostCheck): Server {
   const context = contextOf(chat);
   const listFailures = recentFailures(context);
   const read = async (): Promise<Reading> => new Reading(await collector.collect());
@@ -38,11 +30,7 @@ export function createMetricsServer(
     context.logger.warn({ cause: describeCause(error) }, 'The dashboard missed a reading'),
   );
 
-  const app = new Hono().use(async (call, next) => {
-    for (const [name, value] of Object.entries(HEADERS)) call.header(name, value);
-    if (allows(call.req.header('host'))) return next();
-    return call.text('This port does not answer to that host name. To allow it, pass --allow-host NAME.\n', 403);
-  });
+  const app = new Hono().use(HEADERS, async (call, next) => (allows(call.req.header('host')) ? next() : wrongHost()));
   const files = {
     'dashboard.css': [STYLE, 'text/css'],
     'dashboard.js': [SCRIPT, 'text/javascript'],

@@ -3,21 +3,14 @@ import { contextOf } from '../../server/chat-server.ts';
 import { guard } from '../../server/http/app.ts';
 import { attachWebSocket, toNodeHandler } from '../../server/node/index.ts';
 import type { Assembly } from './assemble.ts';
+import { type HostCheck, wrongHost } from './hosts.ts';
 import { isPageUrl, pageRoutes } from './page-routes.ts';
 
 /** Longer than a load balancer's usual 60 s, so that it never reuses a connection that is being closed. */
 const KEEP_ALIVE_MS = 65_000;
 
-function wrongHost(): Response {
-  const text = 'This server does not answer to that host name. To allow it, start the server with --allow-host NAME.\n';
-  return new Response(text, { status: 403 });
-}
-
 /** The chat and its page, behind the check of the `Host` header. */
-export function createHttpServer(
-  { chat, visitors, bookshop, model }: Assembly,
-  allows: (host: string | undefined) => boolean,
-): Server {
+export function createHttpServer({ chat, visitors, bookshop, model }: Assembly, allows: HostCheck): Server {
   const { basePath } = chat;
   const page = pageRoutes({
     basePath,

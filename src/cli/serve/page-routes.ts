@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { Hono } from 'hono';
+import { pageHeaders } from './page-headers.ts';
 import { ICON, type PageContent, pageHtml } from './page-html.ts';
 import { PAGE_STYLE } from './page-style.ts';
 import type { Visitors } from './visitors.ts';
@@ -7,24 +8,13 @@ import type { Visitors } from './visitors.ts';
 /** The same folder from src/ and from dist/. */
 const SCRIPTS = new URL('../../../dist/cli/page/', import.meta.url);
 
-const HEADERS = {
-  'content-security-policy': [
-    "default-src 'none'",
-    "script-src 'self'",
-    "style-src 'self'",
-    "connect-src 'self'",
-    // The chat loads an answer's image only when the reader asks for it.
-    "img-src 'self' https:",
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
-  ].join('; '),
+// The chat loads an answer's image only when the reader asks for it.
+const HEADERS = pageHeaders("'self' https:", {
   'cross-origin-opener-policy': 'same-origin',
   'referrer-policy': 'same-origin',
-  'x-content-type-options': 'nosniff',
   // A shared cache that kept the page would hand one visitor's cookie to the next.
   'cache-control': 'private, no-cache',
-};
+});
 
 export interface PageOptions extends PageContent {
   /** Absent when the config does its own authentication. */
@@ -43,10 +33,7 @@ export function pageRoutes(options: PageOptions): Hono {
   const { basePath, visitors, stall } = options;
   const html = pageHtml(options);
   const page = `${basePath}/page`;
-  const app = new Hono({ strict: false }).use((context, next) => {
-    for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
-    return next();
-  });
+  const app = new Hono({ strict: false }).use(HEADERS);
 
   app.on('GET', ['/', basePath || '/'], (context) => {
     const secure = context.req.header('x-forwarded-proto')?.startsWith('https') ?? false;
