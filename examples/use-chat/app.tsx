@@ -7,12 +7,13 @@ import { createRoot } from 'react-dom/client';
 const transport = new HoldlineTransport({ url: '/chat' });
 
 function App({ id }: { id: string }) {
-  const { messages, setMessages, sendMessage, addToolApprovalResponse, status, error } = useChat<HoldlineUIMessage>({
-    id,
-    transport,
-    resume: true,
-    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
-  });
+  const { messages, setMessages, sendMessage, addToolApprovalResponse, stop, status, error } =
+    useChat<HoldlineUIMessage>({
+      id,
+      transport,
+      resume: true,
+      sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+    });
   useEffect(() => transport.watch(id, setMessages), [id, setMessages]);
 
   function draw(part: HoldlineUIMessage['parts'][number], key: number) {
@@ -51,7 +52,7 @@ function App({ id }: { id: string }) {
         <button type="submit" disabled={running}>
           Send
         </button>
-        <button type="button" disabled={!running} onClick={() => transport.cancel(id)}>
+        <button type="button" disabled={!running} onClick={stop}>
           Stop
         </button>
       </form>

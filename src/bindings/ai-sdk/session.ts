@@ -181,11 +181,13 @@ export class Session {
   #beginStream(): () => void {
     const { release } = this.#lease.hold();
     this.#streams++;
+    this.stops.setStreaming(true);
     return () => {
       release();
       // By the next task the chat has written the stream's last chunks.
       setTimeout(() => {
         this.#streams--;
+        this.stops.setStreaming(this.#streams > 0);
         for (const watcher of this.#watchers) watcher();
       });
     };

@@ -1,3 +1,5 @@
+import { Presses } from './presses.ts';
+
 interface Abort {
   /** True until the code that aborted has returned. */
   fresh: boolean;
@@ -14,6 +16,7 @@ export class Stops {
   /** Undefined until the chat has had a watch. */
   #watches: number | undefined;
   #detaching = false;
+  #presses: Presses | undefined;
 
   /** `hold` keeps the client open while an abort is undecided. */
   constructor(hold: () => { release(): void }) {
@@ -23,9 +26,10 @@ export class Stops {
   /** Calls `stop` if `signal` aborts because a person pressed Stop. */
   listen(signal: AbortSignal | undefined, stop: () => void): void {
     signal?.addEventListener('abort', () => {
-      // In a page, only a watch that goes on shows that the chat is still mounted.
+      // In a page, a watch that goes on shows that the chat is still mounted. With none, it takes a press.
       const present = this.#watches === undefined ? typeof window === 'undefined' : this.#watches > 0;
-      if (!present || this.#detaching) return;
+      const confirm = present ? () => true : this.#presses?.inHandler();
+      if (!confirm || this.#detaching) return;
       const { release } = this.#hold();
       const abort: Abort = {
         fresh: true,
@@ -37,10 +41,20 @@ export class Stops {
       this.#undecided.add(abort);
       queueMicrotask(() => {
         abort.fresh = false;
+        if (!confirm()) abort.settle(false);
       });
       // `dispose()` closes the transport some microtasks after it aborts.
       setTimeout(() => abort.settle(true));
     });
+  }
+
+  /** Follows the page's presses while there is a stream to stop. */
+  setStreaming(streaming: boolean): void {
+    if (streaming && typeof MutationObserver !== 'undefined') this.#presses ??= new Presses();
+    else {
+      this.#presses?.close();
+      this.#presses = undefined;
+    }
   }
 
   /** Counts a watch, until the result is called. */

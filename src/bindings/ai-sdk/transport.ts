@@ -54,7 +54,7 @@ export class HoldlineTransport implements ChatTransport<UIMessage> {
 
   /**
    * Gives `setMessages` the history, and then what no stream brings: other tabs' turns and late outcomes.
-   * Keep it in the chat's own component: while it lasts, the chat's `stop()` is known to be no unmount, and cancels.
+   * Keep it in the chat's own component: while it lasts, `stop()` cancels even when no press called it.
    */
   watch(chatId: string, setMessages: (messages: HoldlineUIMessage[]) => void): () => void {
     return this.#session({ chatId }).watch(setMessages);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { messagesOf } from 'holdline/client';
 import { createGate, scriptedModel } from 'holdline/testing';
 import type { Browser } from 'playwright-core';
@@ -6,32 +7,7 @@ import { buildPage, launchBrowser, type PageHandler } from '../../support/browse
 import { startChat } from '../../support/chat.ts';
 
 const ref = { principal: { id: 'ada' }, conversationId: 'c1' };
-
-const sourceFor = (library: string) => `
-import { useChat } from '${library}';
-import { HoldlineTransport } from 'holdline/ai-sdk';
-import { StrictMode, useEffect, useState } from 'react';
-import { createRoot } from 'react-dom/client';
-
-const transport = new HoldlineTransport({ url: '' });
-const watching = location.search === '?watch';
-
-function Chat({ id }) {
-  const { messages, setMessages, stop } = useChat({ id, transport, resume: true });
-  useEffect(() => (watching ? transport.watch(id, setMessages) : undefined), [id, setMessages]);
-  return <><button onClick={stop}>Stop</button><output>{JSON.stringify(messages)}</output></>;
-}
-
-function App() {
-  const [id, setId] = useState('c1');
-  return <>
-    <button onClick={() => setId('')}>Unmount</button>
-    <button onClick={() => setId('c2')}>Switch</button>
-    {id && <Chat id={id} />}
-  </>;
-}
-
-createRoot(document.querySelector('main')).render(<StrictMode><App /></StrictMode>);`;
+const source = readFileSync(new URL('use-chat-page.tsx', import.meta.url), 'utf8');
 
 let browser: Browser;
 beforeAll(async () => {
@@ -42,40 +18,96 @@ afterAll(() => browser.close());
 describe.each(['ai-sdk-6-react', '@ai-sdk/react'])('useChat from %s', (library) => {
   let served: PageHandler;
   beforeAll(async () => {
-    const entry = { source: sourceFor(library), loader: 'tsx' } as const;
-    served = await buildPage({ entry, body: '<main></main>', build: { jsx: 'automatic' } });
+    const entry = { source: source.replace('@ai-sdk/react', library), loader: 'tsx' } as const;
+    const body = '<main></main><button>Close widget</button>';
+    served = await buildPage({ entry, body, build: { jsx: 'automatic' } });
   });
 
-  async function press(name: string, query: string) {
+  /** A page in mid-answer, which it has resumed or asked for itself. */
+  async function open(query: string, asks = false) {
     const gate = createGate();
     const server = await startChat({ page: served, model: scriptedModel([['Refund is ', gate, 'NOT possible']]) });
     const proxy = await server.proxy();
-    await server.chat.send({ ...ref, requestId: 'r1', text: 'Refund?' });
+    if (!asks) await server.chat.send({ ...ref, requestId: 'r1', text: 'Refund?' });
     const page = await browser.newPage();
     onTestFinished(() => page.close());
     await page.goto(`${proxy.url}/${query}`);
+    const button = (name: string) => page.getByRole('button', { name, exact: true });
+    if (asks) await button('Send').click();
     const shown = () => page.locator('output').textContent();
     await expect.poll(shown).toContain('Refund is ');
-    await page.getByRole('button', { name }).click();
-    return { gate, proxy, shown, status: async () => messagesOf(await server.chat.read(ref))[1]?.status };
+    const status = async () => messagesOf(await server.chat.read(ref))[1]?.status;
+
+    async function goesOn(streams: number) {
+      // A client lets go only once its commands have arrived.
+      await expect.poll(() => proxy.streams).toBe(streams);
+      gate.open();
+      await expect.poll(status).toBe('completed');
+    }
+    return { page, proxy, button, shown, status, goesOn };
   }
 
-  test('its own stop() cancels, and the message says so (R2)', async () => {
-    const { status, shown } = await press('Stop', '?watch');
+  test.each(['Stop', 'Stop later'])('with a watch, %s cancels, and the message says so (R2)', async (name) => {
+    const { button, status, shown } = await open('?watch');
+    await button(name).click();
     await expect.poll(status).toBe('cancelled');
     await expect.poll(shown).toContain('"status":"cancelled"');
+  });
+
+  test.each([
+    ['Stop', '', true],
+    ['Stop', '', false],
+    ['Stop', '?shadow', false],
+    ['Count and stop', '', false],
+    ['Stop by form', '', false],
+  ])('with the transport alone, %s at /%s cancels; asked here: %s (R2)', async (name, query, asks) => {
+    const { button, status } = await open(query, asks);
+    await button(name).click();
+    await expect.poll(status).toBe('cancelled');
+  });
+
+  test.each(['Enter', 'Escape'])('with the transport alone, a Stop by the %s key cancels (R2)', async (key) => {
+    const { button, status } = await open('');
+    await button('Stop').press(key);
+    await expect.poll(status).toBe('cancelled');
   });
 
   test.each([
     ['Unmount', '?watch', 0],
     ['Switch', '?watch', 1],
     ['Unmount', '', 0],
+    ['Unmount at once', '', 0],
+    ['Unmount later', '', 0],
+    ['Navigate', '', 0],
+    ['Switch', '', 0],
+    ['Hide', '', 0],
+    ['Close widget', '', 0],
+    ['Close widget', '?shadow', 0],
   ])('%s at /%s is no cancel (R1)', async (name, query, streams) => {
-    const { gate, proxy, status } = await press(name, query);
-    // A client lets go only once its commands have arrived.
-    if (streams > 0) await expect.poll(() => proxy.requests.join()).toContain('/c2/events');
-    await expect.poll(() => proxy.streams).toBe(streams);
-    gate.open();
-    await expect.poll(status).toBe('completed');
+    const { proxy, button, goesOn } = await open(query);
+    await button(name).click();
+    if (name === 'Switch') await expect.poll(() => proxy.requests.join()).toContain('/c2/');
+    await goesOn(streams);
+  });
+
+  test('a press between a navigation and its clean-up is no cancel (R1)', async () => {
+    const { page, button, goesOn } = await open('');
+    const { x = 0, y = 0 } = (await button('Count').boundingBox()) ?? {};
+    const committing = page.waitForEvent('console', (message) => message.text() === 'committing');
+    await button('Navigate slowly').dispatchEvent('click');
+    await committing;
+    await page.mouse.click(x + 5, y + 5);
+    await goesOn(0);
+  });
+
+  test('a newer resume, a reload, a link and a closed tab are no cancel (R1)', async () => {
+    const { page, button, shown, goesOn } = await open('', true);
+    const follow = () => Promise.all([page.waitForURL(/elsewhere/), page.getByRole('link').click()]);
+    for (const leave of [() => page.reload(), () => button('Resume').click(), follow]) {
+      await leave();
+      await expect.poll(shown).toContain('Refund is ');
+    }
+    await page.close({ runBeforeUnload: true });
+    await goesOn(0);
   });
 });
