@@ -121,6 +121,7 @@ export const en = {
   'error.too-many-sends': 'Too many messages were sent in a minute.',
   'error.too-many-files': 'A message can have at most {limit} files.',
   'error.file-too-large': 'A file can be at most {limit} MB.',
+  'error.files-too-large': 'The files of a message can be at most {limit} MB in all.',
   'error.file-empty': 'The file is empty.',
   'error.file-unsupported': 'Only PNG, JPEG, GIF and WebP images, PDFs and text files can be attached.',
   'error.file-encoding': 'The text is not in UTF-8. Save it as UTF-8 and attach it again.',

@@ -126,6 +126,7 @@ export const es: Strings = {
   'error.too-many-sends': 'Se enviaron demasiados mensajes en un minuto.',
   'error.too-many-files': 'Un mensaje puede tener {limit} archivos como máximo.',
   'error.file-too-large': 'Un archivo puede ocupar {limit} MB como máximo.',
+  'error.files-too-large': 'Los archivos de un mensaje pueden ocupar {limit} MB en total como máximo.',
   'error.file-empty': 'El archivo está vacío.',
   'error.file-unsupported': 'Solo se pueden adjuntar imágenes PNG, JPEG, GIF y WebP, PDF y archivos de texto.',
   'error.file-encoding': 'El texto no está en UTF-8. Guárdalo como UTF-8 y adjúntalo de nuevo.',

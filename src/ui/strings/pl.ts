@@ -126,6 +126,7 @@ export const pl: Strings = {
   'error.too-many-sends': 'Wysłano zbyt wiele wiadomości w ciągu minuty.',
   'error.too-many-files': 'Limit plików w wiadomości to {limit}.',
   'error.file-too-large': 'Plik może mieć najwyżej {limit} MB.',
+  'error.files-too-large': 'Pliki w wiadomości mogą mieć łącznie najwyżej {limit} MB.',
   'error.file-empty': 'Plik jest pusty.',
   'error.file-unsupported': 'Można załączać tylko obrazy PNG, JPEG, GIF i WebP, pliki PDF i tekstowe.',
   'error.file-encoding': 'Tekst nie jest w UTF-8. Zapisz go jako UTF-8 i załącz ponownie.',
