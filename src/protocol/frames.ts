@@ -17,13 +17,20 @@ export function parseCursor(text: string): Cursor {
   return { seq: Number(match?.[1] ?? 0), commit: match?.[2] ?? '?' };
 }
 
+function eventFrame(seq: number, commitId: string, json: string): string {
+  return `id: ${seq}.${commitId}\ndata: ${json}\n\n`;
+}
+
 /** The SSE text of a commit's events that come after `after`. */
 export function eventFrames(commit: { id: string; seq: number; data: string }, after = 0): string {
-  const lines = publicLines(commit.data);
+  const { id, data } = commit;
+  // Nearly every commit is one delta, with nothing hidden.
+  if (commit.seq > after && !data.includes('\n') && !data.includes('\t')) return eventFrame(commit.seq, id, data);
+  const lines = publicLines(data);
   let seq = commit.seq - lines.length;
   let text = '';
   for (const line of lines) {
-    if (++seq > after) text += `id: ${seq}.${commit.id}\ndata: ${line}\n\n`;
+    if (++seq > after) text += eventFrame(seq, id, line);
   }
   return text;
 }

@@ -33,7 +33,7 @@ export const PLANTED: Record<string, { caughtAs: RegExp; patches: Patch[] }> = {
   },
   'lost-store-reply-repeated': {
     caughtAs: /^(garbled|twice)/,
-    patches: [{ file: 'server/log/writer.ts', find: 'this.#resolveDoubt(log, append, mode, error)', put: 'false' }],
+    patches: [{ file: 'server/log/write.ts', find: 'this.#resolveDoubt(error)', put: 'Promise.resolve(false)' }],
   },
   'cut-stream-completes': {
     caughtAs: /^partial/,

@@ -1,10 +1,9 @@
 import type { Outcome } from '../../protocol/action-decisions.ts';
-import { backoff, sleep } from '../../protocol/clock.ts';
 import { failures } from '../../protocol/failures.ts';
 import { type ActionRef, findDispatch } from '../../protocol/ledger.ts';
 import type { Context } from '../context.ts';
-import type { Log, LogListener } from '../log/log.ts';
-import { isStoreFailure } from '../log/store-link.ts';
+import type { Log } from '../log/log.ts';
+import { outlastFailures } from '../log/store-link.ts';
 import type { View } from '../log/view.ts';
 import { describeCause } from '../logger.ts';
 import type { ConversationRef } from '../options.ts';
@@ -26,8 +25,8 @@ export interface Attempt extends ActionRef {
 /** The only place where a tool is called, and only from the commit that dispatched it (A2). */
 export function startAction(context: Context, log: Log, attempt: Attempt): void {
   const controller = new AbortController();
-  const listener: LogListener = {
-    changed() {
+  const listener = {
+    changed(): void {
       if (log.view.state.run?.id !== attempt.messageId) controller.abort();
     },
   };
@@ -37,7 +36,7 @@ export function startAction(context: Context, log: Log, attempt: Attempt): void 
     controller.abort();
   };
   log.listen(listener);
-  listener.changed({ foreign: false });
+  listener.changed();
   context.jobs.start({ log, holder: attempt.holder, stop }, () =>
     execute(context, log, attempt, controller, shutdown.signal).finally(() => log.unlisten(listener)),
   );
@@ -56,9 +55,7 @@ async function execute(
   if (!held(log.view))
     return storeOutcome(context, log, id, { status: 'failed', error: new ActionFailed().toJSON() }, holder);
 
-  const output = new Output(context.ticker, (events) =>
-    context.writer.output(log, (view) => ({ result: undefined, events: held(view) ? events : [] })).catch(() => {}),
-  );
+  const output = new Output(context, { log, holds: held, giveUp() {} });
   const emitter = createEmitter(context, attempt, output);
   const watch = watchAction(context, log, id, attempt.messageId);
   const call = watch.within(() => callTool(context, attempt, { signal: controller.signal, emit: emitter.emit }));
@@ -99,16 +96,8 @@ async function callTool(
 /** A tool that answers after its timeout still has the last word (A4). It may never answer, so nothing waits for it. */
 function storeLateOutcome(context: Context, { key }: Log, { id, holder }: Attempt, call: Promise<Outcome>): void {
   const { clock, logs } = context;
-  const store = async (outcome: Outcome): Promise<void> => {
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await logs.use(key, (log) => storeOutcome(context, log, id, outcome, holder));
-      } catch (error) {
-        if (!isStoreFailure(error)) throw error;
-      }
-      await sleep(clock, backoff(clock, attempt, 50, 1000));
-    }
-  };
+  const store = (outcome: Outcome): Promise<void> =>
+    outlastFailures(clock, () => logs.use(key, (log) => storeOutcome(context, log, id, outcome, holder)));
   void call.then((outcome) => {
     if (outcome.status === 'unknown') return;
     context.jobs.track(

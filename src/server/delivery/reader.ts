@@ -38,6 +38,7 @@ export class Reader implements LogListener, Stream {
   #meanwhile: Commit[] = [];
   #jumped = false;
   #foreign = false;
+  /** Where the reader stood when it was last live. While it is, it stands at the log's view. */
   #cursor: Cursor | undefined;
   #stopTimer: () => void;
   readonly #endsAt: number;
@@ -65,10 +66,11 @@ export class Reader implements LogListener, Stream {
     if (!change.commit) {
       this.#jumped = true;
       this.#foreign ||= change.foreign;
-      if (this.#phase === 'live') void this.#catchUp(false);
+      if (this.#phase !== 'live') return;
+      this.#cursor = cursorOf(this.#log, change.from);
+      void this.#catchUp(false);
     } else if (this.#phase === 'live') {
-      change.frames ??= eventFrames(change.commit);
-      this.#cursor = { seq: change.commit.seq, commit: change.commit.id };
+      change.frames ||= eventFrames(change.commit);
       this.#write(change.frames);
     } else if (this.#phase === 'loading') {
       this.#meanwhile.push(change.commit);
@@ -105,7 +107,6 @@ export class Reader implements LogListener, Stream {
       const all = text + this.#meanwhile.map((commit) => eventFrames(commit)).join('');
       this.#meanwhile = [];
       this.#foreign = false;
-      this.#cursor = cursorOf(this.#log, this.#log.view);
       this.#phase = 'live';
       if (all) this.#write(all);
     } catch (error) {
@@ -127,7 +128,9 @@ export class Reader implements LogListener, Stream {
   }
 
   #write(text: string): void {
-    if (!this.#sink.write(text) && this.#phase === 'live') this.#phase = 'stalled';
+    if (this.#sink.write(text) || this.#phase !== 'live') return;
+    this.#phase = 'stalled';
+    this.#cursor = cursorOf(this.#log, this.#log.view);
   }
 
   #refuse(error: HoldlineError): void {

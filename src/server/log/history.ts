@@ -3,7 +3,7 @@ import { refusals } from '../../protocol/refusals.ts';
 import { decodeEvents, type StoredEvent, turnOf, turnOfId } from '../../protocol/stored.ts';
 import type { LogKey, PieceQuery } from '../../stores/store.ts';
 import type { StoreLink } from './store-link.ts';
-import type { View } from './view.ts';
+import { recentOf, type View } from './view.ts';
 
 export const names = {
   request: (requestId: string): string => `request/${requestId}`,
@@ -54,7 +54,8 @@ export class History {
 
   /** All events of the turns from `first` to `query.turn`, in order within each turn. */
   async turns(query: PieceQuery): Promise<{ first: number; events: StoredEvent[] }> {
-    const { archived, recent } = this.view;
+    const { archived } = this.view;
+    const recent = recentOf(this.view);
     const opening = recent.find((event) => event.type === 'message/start');
     const allRecent = archived === 0 || (opening !== undefined && turnOf(opening) <= query.turn - query.turns + 1);
     const pieces = allRecent ? [] : await this.#store.call((store) => store.pieces(this.#key, query));
@@ -89,7 +90,8 @@ export class History {
 
   /** For each name, its turn or null. */
   async find(wanted: string[]): Promise<(number | null)[]> {
-    const { archived, recent, state } = this.view;
+    const { archived, state } = this.view;
+    const recent = recentOf(this.view);
     const stored = archived > 0 ? await this.#store.call((store) => store.findTurns(this.#key, wanted)) : [];
     return wanted.map((name, index) => {
       const event = recent.find((candidate) => namesOf(candidate).includes(name));

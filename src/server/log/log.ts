@@ -5,10 +5,10 @@ import type { StoreLink } from './store-link.ts';
 import { advance, archived, locate, type View, viewOf } from './view.ts';
 
 /**
- * A commit that follows the last view, or a jump to a view that does not: the tail had moved on, the log was
- * erased, or (`foreign`) the store now holds another history. `frames` is for readers to share.
+ * A commit that follows the last view, or a jump `from` it to a view that does not: the tail had moved on, the log
+ * was erased, or (`foreign`) the store now holds another history. `frames` is for readers to share.
  */
-export type Change = { commit: Commit; frames?: string } | { commit?: undefined; foreign: boolean };
+export type Change = { commit: Commit; frames: string } | { commit?: undefined; from: View; foreign: boolean };
 
 export interface LogListener {
   changed(change: Change): void;
@@ -97,7 +97,7 @@ export class Log {
   accept(after: string, commit: Commit, next: View): void {
     if (this.view.commit !== after || this.view.erased) return;
     this.proven = true;
-    this.#move(next, { commit });
+    this.#move(next, { commit, frames: '' });
   }
 
   async #read(): Promise<View> {
@@ -117,7 +117,7 @@ export class Log {
     const loaded = await this.#load();
     // This server's own commits moved the view meanwhile, perhaps past what was loaded.
     if (this.view !== known) return this.#read();
-    this.#move(loaded, { foreign: standing === 'foreign' });
+    this.#move(loaded, { from: known, foreign: standing === 'foreign' });
     return this.view;
   }
 
@@ -132,7 +132,7 @@ export class Log {
       if (commit.id === this.unseen) this.unseen = undefined;
       if (this.view.commit === previous) {
         const next = advance(this.view, commit, decodeEvents(commit.data));
-        this.#move(commit.seq === tail.archived ? archived(next) : next, { commit });
+        this.#move(commit.seq === tail.archived ? archived(next) : next, { commit, frames: '' });
       }
       previous = commit.id;
     }

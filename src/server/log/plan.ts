@@ -4,7 +4,7 @@ import type { Append, Archive, Commit, LogKey } from '../../stores/store.ts';
 import type { Settings } from '../settings.ts';
 import { groupByTurn, namesOf } from './history.ts';
 import { markChanges, taskMark } from './marks.ts';
-import { advance, archived, type View } from './view.ts';
+import { advance, archived, recentOf, type View } from './view.ts';
 
 const LARGEST_BACKLOG = 64 * 1024;
 
@@ -50,7 +50,18 @@ export function planAppend(
   const events = drafts.map((draft, index) => numbered(draft, view.seq + index + 1));
   const commit = { id: commitId, seq: view.seq + events.length, data: encodeEvents(events) };
   const next = advance(view, commit, events);
-  const append: Plan['append'] = { log, after: view.commit, commit, yields: false };
+  // Every field is there from the start, so that the stores see one shape.
+  const append: Plan['append'] = {
+    log,
+    after: view.commit,
+    commit,
+    yields: false,
+    reserve: undefined,
+    marks: undefined,
+    durable: undefined,
+    archive: undefined,
+    trim: undefined,
+  };
   const { limits, timing, onTurnEnd } = settings;
   const resting = !next.state.run?.holder;
 
@@ -68,7 +79,9 @@ export function planAppend(
   return { append, events, next: archived(next) };
 }
 
-function archiveOf({ state, recent, seq }: View): Archive {
+function archiveOf(view: View): Archive {
+  const { state, seq } = view;
+  const recent = recentOf(view);
   const names = new Map(recent.flatMap((event) => namesOf(event).map((name) => [name, turnOf(event)] as const)));
   return {
     state: JSON.stringify(state),

@@ -1,4 +1,4 @@
-import type { Clock } from '../../protocol/clock.ts';
+import { backoff, type Clock, sleep } from '../../protocol/clock.ts';
 import { HoldlineError } from '../../protocol/errors.ts';
 import { refusals } from '../../protocol/refusals.ts';
 import type { Append, LogRead, Read, Store } from '../../stores/store.ts';
@@ -8,20 +8,36 @@ import { within } from '../time.ts';
 const LARGEST_BATCH = 4000;
 const REPORT_EVERY_MS = 30_000;
 
-interface Waiting<Input, Output> {
+/** One call in a batch. It may not throw when it hears its result. */
+export interface Waiting<Input, Output> {
   input: Input;
-  resolve: (output: Output) => void;
-  reject: (error: unknown) => void;
+  resolve(output: Output): void;
+  reject(error: unknown): void;
 }
 
 export function isStoreFailure(error: unknown): boolean {
   return error instanceof HoldlineError && error.code === 'store-unavailable';
 }
 
+/** Runs `call` again for as long as the store fails it. */
+export async function outlastFailures<Result>(
+  clock: Clock,
+  call: () => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isStoreFailure(error)) throw error;
+    }
+    await sleep(clock, backoff(clock, attempt, 50, 1000), signal);
+    signal?.throwIfAborted();
+  }
+}
+
 /** The server's one way to its store: every wait is timed, and the appends and reads of a tick travel together (L5). */
 export class StoreLink {
-  readonly append: (append: Append) => Promise<boolean>;
-  readonly read: (read: Read) => Promise<LogRead | null>;
   /** When a call last failed. */
   failedAt = Number.NEGATIVE_INFINITY;
   #closed = false;
@@ -30,17 +46,29 @@ export class StoreLink {
   readonly #clock: Clock;
   readonly #timeoutMs: number;
   readonly #logger: Logger;
+  readonly #appends = this.#batched((appends: Append[]) => this.#store.append(appends));
+  /** A durable append may wait a second for the disk, and no stream may wait with it. */
+  readonly #durable = this.#batched((appends: Append[]) => this.#store.append(appends));
+  readonly #reads = this.#batched((reads: Read[]) => this.#store.read(reads));
 
   constructor(store: Store, clock: Clock, timeoutMs: number, logger: Logger) {
     this.#store = store;
     this.#clock = clock;
     this.#timeoutMs = timeoutMs;
     this.#logger = logger;
-    const appender = (): StoreLink['append'] => this.#batched((appends) => store.append(appends));
-    // A durable append may wait a second for the disk, and no stream may wait with it.
-    const [usual, durable] = [appender(), appender()];
-    this.append = (append) => (append.durable ? durable : usual)(append);
-    this.read = this.#batched((reads) => store.read(reads));
+  }
+
+  /** As `append`, without the cost of a promise. */
+  submit(waiting: Waiting<Append, boolean>): void {
+    (waiting.input.durable ? this.#durable : this.#appends)(waiting);
+  }
+
+  append(input: Append): Promise<boolean> {
+    return new Promise((resolve, reject) => this.submit({ input, resolve, reject }));
+  }
+
+  read(input: Read): Promise<LogRead | null> {
+    return new Promise((resolve, reject) => this.#reads({ input, resolve, reject }));
   }
 
   /** Any failure becomes the refusal `store-unavailable`. */
@@ -71,21 +99,25 @@ export class StoreLink {
   }
 
   /** One batch is under way at a time; what arrives meanwhile forms the next. */
-  #batched<Input, Output>(run: (inputs: Input[]) => Promise<(Output | Error)[]>): (input: Input) => Promise<Output> {
+  #batched<Input, Output>(
+    run: (inputs: Input[]) => Promise<(Output | Error)[]>,
+  ): (waiting: Waiting<Input, Output>) => void {
     const queue: Waiting<Input, Output>[] = [];
     let busy = false;
     const flush = async (): Promise<void> => {
       const batch = queue.splice(0, LARGEST_BATCH);
-      try {
-        const results = await this.call(() => run(batch.map((waiting) => waiting.input)));
-        batch.forEach((waiting, index) => {
-          const result = results[index] as Output | Error;
-          if (result instanceof Error) waiting.reject(this.#failed(result));
-          else waiting.resolve(result);
-        });
-      } catch (error) {
-        for (const waiting of batch) waiting.reject(error);
-      }
+      const inputs = batch.map((waiting) => waiting.input);
+      await this.call(() => run(inputs)).then(
+        (results) =>
+          batch.forEach((waiting, index) => {
+            const result = results[index] as Output | Error;
+            if (result instanceof Error) waiting.reject(this.#failed(result));
+            else waiting.resolve(result);
+          }),
+        (error) => {
+          for (const waiting of batch) waiting.reject(error);
+        },
+      );
       busy = false;
       if (queue.length > 0) schedule();
     };
@@ -93,10 +125,9 @@ export class StoreLink {
       busy = true;
       this.#clock.after(0, () => void flush());
     };
-    return (input) =>
-      new Promise((resolve, reject) => {
-        queue.push({ input, resolve, reject });
-        if (!busy) schedule();
-      });
+    return (waiting) => {
+      queue.push(waiting);
+      if (!busy) schedule();
+    };
   }
 }

@@ -1,4 +1,4 @@
-import { pushMerged } from '../../protocol/compaction.ts';
+import { merged } from '../../protocol/compaction.ts';
 import { isDelta } from '../../protocol/events.ts';
 import { EMPTY_STATE, type LogState, reduce } from '../../protocol/state.ts';
 import { decodeEvents, type StoredEvent } from '../../protocol/stored.ts';
@@ -15,8 +15,9 @@ export interface View {
   state: LogState;
   /** Events up to here are in the store's pieces. */
   archived: number;
-  /** The events after that, compacted. */
-  recent: readonly StoredEvent[];
+  /** The events after that, compacted: see `recentOf`. The last is apart, so that a delta copies no list. */
+  earlier: readonly StoredEvent[];
+  last: StoredEvent | undefined;
   /** The length of their commits. */
   recentSize: number;
 }
@@ -28,7 +29,8 @@ export function viewOf(read: LogRead): View {
     erased: read.erased,
     state: read.state ? JSON.parse(read.state) : EMPTY_STATE,
     archived: read.archived,
-    recent: [],
+    earlier: [],
+    last: undefined,
     recentSize: 0,
   };
   for (const commit of read.commits) view = advance(view, commit, decodeEvents(commit.data));
@@ -36,22 +38,39 @@ export function viewOf(read: LogRead): View {
 }
 
 export function advance(view: View, commit: Commit, events: readonly StoredEvent[]): View {
-  const recent = view.recent.slice();
-  let { state } = view;
+  let { state, last } = view;
+  let grown: StoredEvent[] | undefined;
   for (const event of events) {
     state = reduce(state, event);
-    pushMerged(recent, event);
+    const both = merged(last, event);
+    if (last && !both) {
+      grown ??= view.earlier.slice();
+      grown.push(last);
+    }
+    last = both ?? event;
   }
   // Merged text is a rope with nodes for each delta, several times its size. Reading from it makes it one string.
-  const last = recent.at(-1);
   if (commit.seq % FLATTEN_EVERY === 0 && last && isDelta(last)) endsInsidePair(last.text);
-  const recentSize = view.recentSize + commit.data.length;
-  return { commit: commit.id, seq: commit.seq, erased: false, state, archived: view.archived, recent, recentSize };
+  return {
+    commit: commit.id,
+    seq: commit.seq,
+    erased: false,
+    state,
+    archived: view.archived,
+    earlier: grown ?? view.earlier,
+    last,
+    recentSize: view.recentSize + commit.data.length,
+  };
+}
+
+/** The events that are not in pieces yet. */
+export function recentOf({ earlier, last }: View): readonly StoredEvent[] {
+  return last ? [...earlier, last] : earlier;
 }
 
 /** The same view, once its recent events are in pieces. */
 export function archived(view: View): View {
-  return { ...view, archived: view.seq, recent: [], recentSize: 0 };
+  return { ...view, archived: view.seq, earlier: [], last: undefined, recentSize: 0 };
 }
 
 /**

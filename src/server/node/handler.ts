@@ -74,6 +74,26 @@ function refuseEarly(body: ArrayBuffer, incoming: NodeRequest, outgoing: ServerR
   });
 }
 
+/** A class, since closures would add two objects to the path of every frame. */
+class ResponseSink implements Sink {
+  readonly #outgoing: ServerResponse;
+  readonly #target: Writable;
+
+  constructor(outgoing: ServerResponse, target: Writable) {
+    this.#outgoing = outgoing;
+    this.#target = target;
+  }
+
+  write(text: string): boolean {
+    return this.#target.write(text);
+  }
+
+  end(force: boolean): void {
+    if (force) this.#outgoing.destroy();
+    else this.#outgoing.end();
+  }
+}
+
 /** Frames go straight to the socket, which costs far less than a web stream. */
 function stream(open: (sink: Sink) => Stream, outgoing: ServerResponse): void {
   // Frames delimit themselves, so on HTTP/1 the connection's end can be the body's, and a frame is one plain write.
@@ -83,10 +103,7 @@ function stream(open: (sink: Sink) => Stream, outgoing: ServerResponse): void {
   if (direct) outgoing.setHeader('connection', 'close').removeHeader('transfer-encoding');
   outgoing.flushHeaders();
   const target: Writable = direct ? socket : outgoing;
-  const opened = open({
-    write: (text) => target.write(text),
-    end: (force) => void (force ? outgoing.destroy() : outgoing.end()),
-  });
+  const opened = open(new ResponseSink(outgoing, target));
   target.on('drain', () => opened.drained());
   outgoing.on('close', () => opened.close());
 }

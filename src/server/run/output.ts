@@ -1,26 +1,48 @@
-import type { Delta } from '../../protocol/events.ts';
+import type { Delta, PartKind } from '../../protocol/events.ts';
 import type { EventDraft } from '../../protocol/stored.ts';
-import type { Ticker } from './ticker.ts';
+import type { Context } from '../context.ts';
+import type { Log } from '../log/log.ts';
+import type { View } from '../log/view.ts';
+import type { Caller, Decision } from '../log/write.ts';
 
 /** Past this many characters, the producer waits for the store. */
 const LARGEST_BUFFER = 64 * 1024;
 
+/** The run or action whose output it is. */
+export interface Producer {
+  readonly log: Log;
+  /** Whether it still has the right to write. */
+  holds(view: View): boolean;
+  /** Some of its output could not be written. */
+  giveUp(error: unknown): void;
+}
+
 /** Events on their way to the log. Deltas merge until the next tick; all else leaves at once (L5). */
-export class Output {
-  #events: EventDraft[] = [];
-  /** The last event, while it is a delta that can still grow. */
-  #open: Delta | undefined;
+export class Output implements Caller<void> {
+  /** The model's fragments so far, and how many of them were written while the producer held on. */
+  fragments = 0;
+  kept = 0;
+  #events: EventDraft[] | undefined;
+  /** The delta that follows those events. It is in fields until it leaves, so that a token touches one object. */
+  #text = '';
+  #type: Delta['type'] = 'message/delta';
+  #id = '';
+  #part = 0;
   #size = 0;
   #scheduled = false;
   #urgent = false;
-  #writing: Promise<unknown> | undefined;
-  readonly #ticker: Ticker;
-  readonly #write: (events: EventDraft[]) => Promise<unknown>;
+  #writing: EventDraft[] | undefined;
+  #writingUpTo = 0;
+  #written: (() => void) | undefined;
+  readonly #context: Context;
+  readonly #producer: Producer;
+  readonly #withheld: boolean;
 
-  /** `write` never rejects. */
-  constructor(ticker: Ticker, write: (events: EventDraft[]) => Promise<unknown>) {
-    this.#ticker = ticker;
-    this.#write = write;
+  /** With `withheld`, nothing is written, and `rest` gives it all. */
+  constructor(context: Context, producer: Producer, withheld = false) {
+    this.#context = context;
+    this.#producer = producer;
+    this.#withheld = withheld;
   }
 
   get full(): boolean {
@@ -29,24 +51,25 @@ export class Output {
 
   /** Call `flush` after it. */
   add(event: EventDraft, size: number): void {
+    this.#events = this.#gather();
     this.#events.push(event);
-    this.#open = undefined;
     this.#size += size;
   }
 
-  addText(type: Delta['type'], id: string, part: number, text: string): void {
-    if (this.#open) {
-      this.#open.text += text;
-    } else {
-      this.#open = { type, id, part, text };
-      // A push to an empty array would reserve room for many more.
-      if (this.#events.length === 0) this.#events = [this.#open];
-      else this.#events.push(this.#open);
-    }
+  /** Opens the part that `addText` adds to. */
+  startPart(id: string, part: number, kind: PartKind, size: number): void {
+    this.add({ type: 'part/start', id, part, kind }, size);
+    this.#type = kind === 'text' ? 'message/delta' : 'reasoning/delta';
+    this.#id = id;
+    this.#part = part;
+  }
+
+  addText(text: string): void {
+    this.#text += text;
     this.#size += text.length;
     if (this.#scheduled) return;
     this.#scheduled = true;
-    this.#ticker.add(this);
+    this.#context.ticker.add(this);
   }
 
   tick(): void {
@@ -56,30 +79,57 @@ export class Output {
 
   flush(): void {
     this.#urgent = this.#writing !== undefined;
-    if (this.#writing || this.#events.length === 0) return;
-    this.#writing = this.#write(this.#take()).then(this.#written);
+    if (this.#writing || !(this.#text || this.#events)) return;
+    this.#writingUpTo = this.fragments;
+    if (this.#withheld) {
+      this.#size = 0;
+      this.resolve();
+    } else {
+      this.#writing = this.rest();
+      this.#context.writer.output(this.#producer.log, this);
+    }
   }
 
-  /** Resolves when all that was added has been written. */
+  /** Resolves when all that was added has been written. It serves one caller at a time. */
   async drain(): Promise<void> {
-    for (this.flush(); this.#writing; this.flush()) await this.#writing;
+    for (this.flush(); this.#writing; this.flush()) {
+      await new Promise<void>((resolve) => {
+        this.#written = resolve;
+      });
+    }
   }
 
   /** Gives up the events that are not on their way yet, for the caller to commit after those that are. */
   rest(): EventDraft[] {
-    return this.#take();
+    this.#size = 0;
+    return this.#gather();
   }
 
-  #take(): EventDraft[] {
+  decide(view: View): Decision<void> {
+    return { result: undefined, events: this.#producer.holds(view) ? this.#writing : undefined };
+  }
+
+  resolve(): void {
+    if (this.#producer.holds(this.#producer.log.view)) this.kept = this.#writingUpTo;
+    this.#writing = undefined;
+    this.#written?.();
+    this.#written = undefined;
+    if (this.#urgent) this.flush();
+  }
+
+  reject(error: unknown): void {
+    this.#producer.giveUp(error);
+    this.resolve();
+  }
+
+  /** Takes out the events, with the open delta as the last. */
+  #gather(): EventDraft[] {
     const events = this.#events;
-    this.#events = [];
-    this.#open = undefined;
-    this.#size = 0;
+    const delta = this.#text ? { type: this.#type, id: this.#id, part: this.#part, text: this.#text } : undefined;
+    this.#events = undefined;
+    this.#text = '';
+    if (!events) return delta ? [delta] : [];
+    if (delta) events.push(delta);
     return events;
   }
-
-  readonly #written = (): void => {
-    this.#writing = undefined;
-    if (this.#urgent) this.flush();
-  };
 }

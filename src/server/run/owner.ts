@@ -1,19 +1,19 @@
-import { backoff, sleep } from '../../protocol/clock.ts';
-import type { Run } from '../../protocol/state.ts';
-import type { EventDraft, Spent } from '../../protocol/stored.ts';
+import type { LogState, Run } from '../../protocol/state.ts';
+import type { Spent } from '../../protocol/stored.ts';
 import type { Commit } from '../../stores/store.ts';
 import type { Context } from '../context.ts';
 import type { Job } from '../jobs.ts';
 import type { Change, Log, LogListener } from '../log/log.ts';
-import { isStoreFailure } from '../log/store-link.ts';
+import { outlastFailures } from '../log/store-link.ts';
 import type { View } from '../log/view.ts';
 import type { Decision } from '../log/writer.ts';
 import type { ConversationRef } from '../options.ts';
+import type { Producer } from './output.ts';
 
 type Written = Pick<Decision<void>, 'events' | 'committed'>;
 
 /** This server's hold on one run. All that it writes is fenced: once the log names another holder, nothing lands (R3). */
-export class Owner implements Job, LogListener {
+export class Owner implements Job, LogListener, Producer {
   readonly context: Context;
   readonly log: Log;
   readonly holder: string;
@@ -25,6 +25,8 @@ export class Owner implements Job, LogListener {
   readonly #controller = new AbortController();
   readonly #since: number;
   #lost = false;
+  /** The last state found to name this holder. Deltas leave it the same. */
+  #heldIn: LogState | undefined;
   #wake: (() => void) | undefined;
 
   constructor(context: Context, log: Log, holder: string, conversation: ConversationRef) {
@@ -52,7 +54,7 @@ export class Owner implements Job, LogListener {
   changed(change: Change): void {
     // After a jump, text that was shown may be missing from the log, so going on could leave a hole in the answer.
     if (!change.commit) this.#lost = true;
-    if (!this.run) {
+    if (!this.holds(this.log.view)) {
       this.lostTo ??= change.commit;
       this.abort();
     }
@@ -77,17 +79,8 @@ export class Owner implements Job, LogListener {
   }
 
   /** Reads from the store, and waits out its failures. */
-  async read<Result>(read: () => Promise<Result>): Promise<Result> {
-    const { clock } = this.context;
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await read();
-      } catch (error) {
-        if (!isStoreFailure(error)) throw error;
-      }
-      await sleep(clock, backoff(clock, attempt, 50, 1000), this.signal);
-      this.signal.throwIfAborted();
-    }
+  read<Result>(read: () => Promise<Result>): Promise<Result> {
+    return outlastFailures(this.context.clock, read, this.signal);
   }
 
   write(decide: (run: Run, view: View) => Written | Promise<Written>): Promise<void> {
@@ -97,17 +90,16 @@ export class Owner implements Job, LogListener {
     });
   }
 
-  /** A failure to write ends the hold, since the answer would have a hole. */
-  writeOutput(events: EventDraft[]): Promise<void> {
-    return this.context.writer
-      .output(this.log, (view) => ({ result: undefined, events: this.#runIn(view) && events }))
-      .catch(this.#giveUp);
+  holds(view: View): boolean {
+    if (view.state !== this.#heldIn) this.#heldIn = this.#runIn(view) && view.state;
+    return this.#heldIn !== undefined && !this.#lost;
   }
 
-  readonly #giveUp = (error: unknown): void => {
+  /** A failure to write ends the hold, since the answer would have a hole. */
+  giveUp(error: unknown): void {
     this.#lost = true;
     this.abort(error);
-  };
+  }
 
   #runIn({ state: { run } }: View): Run | undefined {
     return !this.#lost && run?.holder === this.holder ? run : undefined;

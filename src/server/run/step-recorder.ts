@@ -20,8 +20,6 @@ export class StepRecorder {
   usage: Usage | undefined;
   /** Of the whole answer. */
   characters: number;
-  /** Of this call's text and reasoning. */
-  fragments = 0;
 
   readonly #messageId: string;
   readonly #output: Output;
@@ -62,14 +60,14 @@ export class StepRecorder {
 
   /** Ends the open part, so that later text opens a new one. */
   closePart(): void {
-    if (this.#half && this.#partKind) this.#addText(this.#partKind, this.#half);
+    if (this.#half) this.#output.addText(this.#half);
     this.#half = '';
     this.#partKind = undefined;
   }
 
   #text(kind: TextBlock['type'], index: number, fragment: string): void {
     if (typeof fragment !== 'string') throw new TypeError('The model yielded a delta with no `text`.');
-    this.fragments++;
+    this.#output.fragments++;
     const room = this.#limits.answerCharacters - this.characters;
     const text = cutText(fragment, Math.max(0, room));
     if (text) {
@@ -87,7 +85,7 @@ export class StepRecorder {
       this.closePart();
       if (this.#parts >= FREE_PARTS) this.#spend(PART_CHARACTERS);
       this.#partKind = kind;
-      this.#output.add({ type: 'part/start', id: this.#messageId, part: this.#parts++, kind }, PART_CHARACTERS);
+      this.#output.startPart(this.#messageId, this.#parts++, kind, PART_CHARACTERS);
     }
     let text = this.#half + fragment;
     this.#half = '';
@@ -95,12 +93,8 @@ export class StepRecorder {
       this.#half = text.slice(-1);
       text = text.slice(0, -1);
     }
-    if (text) this.#addText(kind, text);
+    if (text) this.#output.addText(text);
     if (opens) this.#output.flush();
-  }
-
-  #addText(kind: TextBlock['type'], text: string): void {
-    this.#output.addText(kind === 'text' ? 'message/delta' : 'reasoning/delta', this.#messageId, this.#parts - 1, text);
   }
 
   #openBlock(type: TextBlock['type'], index: number): TextBlock {

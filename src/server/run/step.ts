@@ -1,5 +1,4 @@
 import { sleep } from '../../protocol/clock.ts';
-import { compact } from '../../protocol/compaction.ts';
 import type { HoldlineError } from '../../protocol/errors.ts';
 import { asFailure, failures } from '../../protocol/failures.ts';
 import type { ModelRequest } from '../../protocol/model.ts';
@@ -23,16 +22,10 @@ const CHUNKS_BETWEEN_BREAKS = 4096;
  * is not kept alive for as long as the answer streams.
  */
 export async function runStep(owner: Owner, run: Run, prepare: () => Promise<Prompt>): Promise<void> {
-  const { clock, settings, ticker } = owner.context;
-  const watch = new StepWatch(owner, run);
+  const { clock, settings } = owner.context;
   // A whole answer stores nothing until its call ends, so after a crash the call can be made again (R3).
-  const held: EventDraft[] = [];
-  const write = (events: EventDraft[]): Promise<unknown> =>
-    run.mode ? Promise.resolve(held.push(...events)) : owner.writeOutput(events);
-  const output: Output = new Output(
-    ticker,
-    watch.metered(write, () => step.fragments),
-  );
+  const output = new Output(owner.context, owner, run.mode === 'whole');
+  const watch = new StepWatch(owner, run, output);
   const newId = (letter: string): string => idInTurn(letter, turnOfId(run.id), clock.id(20));
   const step = new StepRecorder(run, output, settings.limits, newId);
   // The call has a signal of its own, so that one which ran to its end is never aborted.
@@ -60,7 +53,7 @@ export async function runStep(owner: Owner, run: Run, prepare: () => Promise<Pro
   }
   watch.end(step, error);
   step.closePart();
-  const rest = compact([...held, ...output.rest()]);
+  const rest = output.rest();
   const usage = addUsage(run.spent.usage, step.usage);
   const spent = { ...owner.spent(run), characters: step.characters, usage };
   const { finish } = step;
@@ -93,9 +86,11 @@ async function consume(
 ): Promise<void> {
   const { clock, settings } = owner.context;
   const { providerSilenceMs } = settings.limits;
-  let heardAt = clock.now();
+  // Small integers are stored in place, and a whole timestamp would be a new object for each token.
+  const began = clock.now();
+  let heardAt = 0;
   let stopWatching = clock.after(providerSilenceMs, function watch(): void {
-    const left = Math.min(providerSilenceMs, heardAt + providerSilenceMs - clock.now());
+    const left = Math.min(providerSilenceMs, began + heardAt + providerSilenceMs - clock.now());
     if (left > 0) stopWatching = clock.after(left, watch);
     else owner.abort(failures.silence());
   });
@@ -122,7 +117,7 @@ async function consume(
       } else if (++chunks % CHUNKS_BETWEEN_BREAKS === 0) {
         await sleep(clock, 0);
       }
-      heardAt = clock.now();
+      heardAt = clock.now() - began;
     }
   } finally {
     signal.removeEventListener('abort', end);

@@ -32,6 +32,8 @@ const MOST_CACHED = 20_000;
 export class Heads {
   readonly #sql: Sql;
   readonly #byName = new Map<string, Head>();
+  /** A server passes the same key with each append, which saves hashing and comparing its name. */
+  #byKey = new WeakMap<LogKey, Head>();
   readonly #byNumber = new Map<number, Head>();
   #version: number | undefined;
 
@@ -47,11 +49,20 @@ export class Heads {
   }
 
   forget(): void {
+    this.#byKey = new WeakMap();
     this.#byName.clear();
     this.#byNumber.clear();
   }
 
   find(log: LogKey): Head | undefined {
+    let head = this.#byKey.get(log);
+    if (head) return head;
+    head = this.#named(log);
+    if (head) this.#byKey.set(log, head);
+    return head;
+  }
+
+  #named(log: LogKey): Head | undefined {
     const name = logName(log);
     let head = this.#byName.get(name);
     if (head) return head;
