@@ -11,7 +11,8 @@ const server = createServer(await (await import(`./contenders/${file}.ts`))[name
 server.listen({ port: 0, host: '127.0.0.1', backlog: 10_000 }, () =>
   process.send?.({ port: (server.address() as AddressInfo).port }),
 );
-process.on('message', (question) =>
-  process.send?.({ [String(question)]: question === 'cpu' ? cpuNow() : liveMemory() }),
-);
+process.on('message', (question) => {
+  if (question === 'cpu') process.send?.({ cpu: cpuNow() });
+  else if (question === 'memory') process.send?.({ memory: liveMemory() });
+});
 process.on('disconnect', () => process.exit());

@@ -1,5 +1,5 @@
 import { Agent, type IncomingMessage, request } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { text as readText } from 'node:stream/consumers';
 import { textOfLine } from './contender.ts';
 import type { Host } from './processes.ts';
 import { now, type Schedule, TOKEN_MS, tokenAt } from './tokens.ts';
@@ -32,9 +32,9 @@ export function call(
 
 export async function command(host: Host, id: string, route: string, body: object): Promise<unknown> {
   const response = await call(host, id, `/conversations/${id}/${route}`, body, commands);
-  const reply = await json(response);
-  if ((response.statusCode ?? 0) >= 300) throw new Error(`${route} was refused: ${JSON.stringify(reply)}`);
-  return reply;
+  const reply = await readText(response);
+  if ((response.statusCode ?? 0) >= 300) throw new Error(`${route} was refused: ${reply}`);
+  return reply && JSON.parse(reply);
 }
 
 export interface Reading {

@@ -1,3 +1,3 @@
 export { alternate, cpuNow, cpuTime, liveMemory, wallTime } from './measure.ts';
 export { type Result, report } from './report.ts';
-export { median, percentile } from './statistics.ts';
+export { mean, median, percentile, standardError } from './statistics.ts';

@@ -9,3 +9,13 @@ export function percentile(values: ArrayLike<number>, rank: number): number {
 export function median(values: ArrayLike<number>): number {
   return percentile(values, 50);
 }
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value) / values.length;
+}
+
+/** Of the mean. */
+export function standardError(values: readonly number[]): number {
+  const centre = mean(values);
+  return Math.sqrt(mean(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
+}
