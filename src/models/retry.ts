@@ -24,10 +24,10 @@ export function withRetries(attempt: Attempt, { maxRetries = 2, clock = systemCl
   }
 
   // Written by hand: a generator would add promises to every token, and could not be stopped while it waits.
-  function iterate(original: ModelRequest): AsyncIterator<StreamChunk> {
+  return (original): AsyncIterableIterator<StreamChunk> => {
     const stop = new AbortController();
     const signal = AbortSignal.any([original.signal, stop.signal]);
-    let request = { ...original, signal };
+    const request = { ...original, signal };
     let flowing: AsyncIterator<StreamChunk> | undefined;
     let opening: Promise<IteratorResult<StreamChunk>> | undefined;
 
@@ -38,13 +38,15 @@ export function withRetries(attempt: Attempt, { maxRetries = 2, clock = systemCl
           const chunks = await attempt(request);
           const first = await chunks.next();
           flowing = chunks;
+          // No try follows, and a prompt's files would otherwise stay in memory until the answer ends.
+          request.messages = [];
           return first;
         } catch (error) {
           signal.throwIfAborted();
           if (!(error instanceof ProviderError)) throw error;
           if (blamesFile(error) && request.messages.some(hasFile)) {
             if (hasFile(request.messages.findLast(({ role }) => role === 'user'))) throw error.as('provider-file');
-            request = { ...request, messages: request.messages.map(withoutFiles) };
+            request.messages = request.messages.map(withoutFiles);
             continue;
           }
           const wait = error.retryAfterMs ?? backoff(clock, retries, 500, 8000);
@@ -55,6 +57,9 @@ export function withRetries(attempt: Attempt, { maxRetries = 2, clock = systemCl
     }
 
     return {
+      [Symbol.asyncIterator]() {
+        return this;
+      },
       next() {
         if (flowing) return flowing.next();
         if (opening) return opening.then(() => flowing?.next() ?? END);
@@ -66,9 +71,7 @@ export function withRetries(attempt: Attempt, { maxRetries = 2, clock = systemCl
         return END;
       },
     };
-  }
-
-  return (request) => ({ [Symbol.asyncIterator]: () => iterate(request) });
+  };
 }
 
 function blamesFile(error: ProviderError): boolean {

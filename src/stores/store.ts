@@ -151,7 +151,7 @@ export interface Store {
   deleteBlobs(log: LogKey, prefix: string): Promise<void>;
   /**
    * Calls `wake` soon after another store object commits to, or erases, this log. Wake-ups are hints:
-   * they may be lost, doubled or needless. Returns a function that stops them.
+   * they may be lost, doubled or needless. Returns a function that stops them. After `close` it does nothing.
    */
   watch(log: LogKey, wake: () => void): () => void;
   close(): Promise<void>;

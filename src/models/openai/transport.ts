@@ -1,4 +1,4 @@
-import { request as httpRequest } from 'node:http';
+import { type ClientRequest, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { Readable } from 'node:stream';
 import type { ReadableStream as NodeWebStream } from 'node:stream/web';
@@ -18,28 +18,33 @@ export interface Reply {
 }
 
 /** Posts through Node's global agent, which keeps connections alive. It costs far less per token than `fetch`. */
-export function postWithNode(post: Post): Promise<Reply> {
-  const { url, headers, body, signal } = post;
-  return new Promise((resolve, reject) => {
+export async function postWithNode({ url, headers, body, signal }: Post): Promise<Reply> {
+  const send = url.protocol === 'https:' ? httpsRequest : httpRequest;
+  for (;;) {
     signal.throwIfAborted();
-    const send = url.protocol === 'https:' ? httpsRequest : httpRequest;
     const request = send(url, { method: 'POST', headers: { ...headers, 'accept-encoding': 'identity' } });
+    const reply = await replyTo(request.end(body), signal);
+    if (reply) return reply;
+  }
+}
+
+/**
+ * Undefined if the provider closed an idle connection just as it was taken from the pool.
+ * These listeners last as long as the reply, so the request's body is kept out of their scope.
+ */
+function replyTo(request: ClientRequest, signal: AbortSignal): Promise<Reply | undefined> {
+  return new Promise((resolve, reject) => {
     const abort = (): void => void request.destroy(signal.reason);
-    let answered = false;
     signal.addEventListener('abort', abort);
     request.on('response', (response) => {
-      answered = true;
       signal.removeEventListener('abort', abort);
       resolve({ status: response.statusCode ?? 0, headers: response.headers, body: response });
     });
     request.on('error', (error: NodeJS.ErrnoException) => {
       signal.removeEventListener('abort', abort);
-      if (answered) return;
-      // The provider closed an idle connection just as it was taken from the pool.
-      if (request.reusedSocket && error.code === 'ECONNRESET') resolve(postWithNode(post));
+      if (request.reusedSocket && error.code === 'ECONNRESET') resolve(undefined);
       else reject(error);
     });
-    request.end(body);
   });
 }
 
