@@ -54,6 +54,30 @@ test('a whole answer that fails shows as failed, with what there was (R1)', asyn
   expect(await server.text(end.id)).toBe('Refund is ');
 });
 
+test('a whole answer that is larger than the write buffer is stored only at its end', async () => {
+  const gate = createGate();
+  const piece = 'x'.repeat(50_000);
+  const server = await start({ mode: 'whole', model: scriptedModel([[piece, piece, piece, gate, '.']]) });
+  const id = await server.begin();
+  await gate.reached;
+  expect(await server.text(id)).toBe('');
+  gate.open();
+  expect(await server.ended(id)).toMatchObject({ status: 'completed' });
+  expect(await server.text(id)).toBe(`${piece.repeat(3)}.`);
+});
+
+test('the cancels and errors of answers carry the mode', async () => {
+  const { meterProvider, sum } = collector();
+  const gate = createGate();
+  const model = scriptedModel([['Refund is ', { cut: true }], [gate]]);
+  const server = await start({ meterProvider, mode: 'whole', model });
+  await server.turn();
+  const messageId = await server.begin();
+  await gate.reached;
+  await server.cancel({ messageId });
+  expect([await sum('errors_total', 'mode="whole"'), await sum('cancels_total', 'mode="whole"')]).toEqual([1, 1]);
+});
+
 test.each(['crash', 'shutdown'])('a %s in the middle of a whole answer is taken over (R3)', async (fault) => {
   const heir = await start({ timing: QUICK, model: calling('A second try') });
   const link = severable(sqliteStore(heir.file));

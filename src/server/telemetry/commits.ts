@@ -52,7 +52,8 @@ function observe(context: Context, key: LogKey, state: LogState, event: StoredEv
   } else if (event.type === 'action/update') {
     actionChanged(context, key, state, event);
   } else if (event.type === 'message/end' && event.id === run?.id) {
-    if (event.hidden?.cancelledAt !== undefined) meters?.cancels.add(1, { phase: phaseOf(run) });
+    if (event.hidden?.cancelledAt !== undefined)
+      meters?.cancels.add(1, { phase: phaseOf(run), mode: run.mode ?? 'stream' });
     answerEnded(context, key, run, event);
   } else if (run && isFirstOutput(run, event)) {
     meters?.firstStored.record(secondsSince(context, run.at), { mode: run.mode ?? 'stream' });
@@ -84,7 +85,7 @@ export function answerEnded(
     meters.messages.add(1, labels);
     meters.duration.record(seconds, { ...labels, waited: turn.waited ?? false });
     countTokens(meters, usage, labels);
-    if (error) meters.errors.add(1, { source: 'answer', kind: kindLabel(error.kind) });
+    if (error) meters.errors.add(1, { source: 'answer', kind: kindLabel(error.kind), mode: labels.mode });
   }
   spans.endTurn(key, turn, end);
   const fields = { messageId: turn.id, traceId: turn.trace?.traceId, ...labels, seconds, ...usage };

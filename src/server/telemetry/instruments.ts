@@ -23,6 +23,8 @@ const REPORTED: Record<ReportCount, string> = {
   snapshots: 'Snapshots by which clients caught up, the first load aside',
 };
 
+type Labels = Record<string, string[]>;
+
 type CounterName =
   | 'turns'
   | 'messages'
@@ -51,16 +53,20 @@ function mapValues<Key extends string, From, To>(
   return Object.fromEntries(entries);
 }
 
+/** Every combination of the labels' values. */
+function seriesOf(labels: Labels): Record<string, string>[] {
+  return Object.entries(labels).reduce<Record<string, string>[]>(
+    (all, [label, values]) => all.flatMap((others) => values.map((value) => ({ ...others, [label]: value }))),
+    [{}],
+  );
+}
+
 /** Every label takes its values from a fixed list. */
 export function createInstruments(meter: Meter): Instruments {
   /** Each series in `known` starts at 0, since a rate misses the step by which a series first appears. */
-  const counter = (name: string, description: string, known: Record<string, string[]>): Counter => {
+  const counter = (name: string, description: string, ...known: Labels[]): Counter => {
     const made = meter.createCounter(`holdline.${name}`, { description });
-    const series = Object.entries(known).reduce<Record<string, string>[]>(
-      (all, [label, values]) => all.flatMap((others) => values.map((value) => ({ ...others, [label]: value }))),
-      [{}],
-    );
-    for (const labels of series) made.add(0, labels);
+    for (const labels of known.flatMap(seriesOf)) made.add(0, labels);
     return made;
   };
   const mode = MODES;
@@ -78,9 +84,12 @@ export function createInstruments(meter: Meter): Instruments {
       mode,
     }),
     characters: counter('model.characters', 'Output of model calls, by how the call ended', { status, mode }),
-    cancels: counter('cancels', 'Cancels, by what the turn was doing', {
-      phase: ['unsent', 'model', 'action', 'approval', 'too-late'],
-    }),
+    cancels: counter(
+      'cancels',
+      'Cancels, by what the turn was doing',
+      { phase: ['model', 'action', 'approval'], mode },
+      { phase: ['unsent', 'too-late'] },
+    ),
     dropped: counter('cancel.fragments', 'Model fragments that a cancel kept out of the log', { mode }),
     takeovers: counter('takeovers', 'Runs whose server was gone', { result: ['resumed', 'failed'], mode }),
     actions: counter('actions', 'Actions, by their first outcome', {
@@ -98,10 +107,12 @@ export function createInstruments(meter: Meter): Instruments {
       ],
     }),
     settled: counter('actions.settled', 'Actions whose outcome was learnt later', { outcome: ['done', 'failed'] }),
-    errors: counter('errors', 'Failed answers and actions, and refused requests', {
-      source: ['answer', 'action', 'request'],
-      kind: KINDS,
-    }),
+    errors: counter(
+      'errors',
+      'Failed answers and actions, and refused requests',
+      { source: ['answer'], kind: KINDS, mode },
+      { source: ['action', 'request'], kind: KINDS },
+    ),
     runs: meter.createUpDownCounter('holdline.runs.active', { description: 'Answers that this server is writing' }),
   };
 }
