@@ -17,6 +17,7 @@ export const LONG: Record<string, (count: number) => string> = {
   'open links': (n) => '[a](b ![c]('.repeat(n * 2),
   'open emphasis': (n) => '*a **b _c '.repeat(n * 2),
   dollars: (n) => '$a \\( $$ `'.repeat(n * 2),
+  'formulas in one line': (n) => 'So $x^2$ and $$y$$. '.repeat(n),
   'deep quotes': (n) => `${'>'.repeat(n * 20)} a`,
   'deep lists': (n) => `${'- '.repeat(n * 10)}a`,
   'blank lines': (n) => `a${'\n'.repeat(n * 20)}b`,

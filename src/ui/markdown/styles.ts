@@ -39,7 +39,10 @@ color:${text};line-height:1.6;overflow-wrap:break-word;white-space:normal;min-wi
 & img{max-width:100%;border-radius:${radius};vertical-align:middle}
 & code{font-family:${mono};font-size:.875em;direction:ltr;unicode-bidi:isolate}
 & :not(pre)>code{padding:.12em .35em;border-radius:5px;background:${surface};white-space:pre-wrap}
+& .md-near{display:contents}
+& :not(code)[data-growing] .md-near:has(+.md-near){display:inline}
 & :not(code)[data-growing] .md-far{display:inline-block;width:100%;white-space:pre-wrap}
+& :not(code)[data-growing] .md-near:has(+.md-far){white-space:pre-wrap;&::after{content:"";display:block}}
 & .md-line,& pre>code{display:block}
 & pre>code :is(.md-near,.md-far){display:inline-block;white-space:pre}
 & .md-code,& .md-table{border:${line};border-radius:${radius}}

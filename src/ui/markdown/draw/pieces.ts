@@ -9,7 +9,11 @@ import type { Painter } from './scene.ts';
  */
 export type Split = (text: string, start: number, seen: number) => { end?: number; seen: number };
 
-/** While a line grows, its pieces from this one on are laid out apart, or each step would lay out the whole line. */
+/**
+ * While a line grows, its pieces from this one on are laid out apart, or each step would lay out the whole line.
+ * The styles also end the earlier pieces with an empty block, which lets the browser keep their layout. Unlike a
+ * block element, neither that nor an inline block puts a line break into copied text.
+ */
 const FAR = 4;
 
 export interface Piece extends Painter {
