@@ -18,7 +18,7 @@ function partView(chat: ChatContext, message: ChatMessage, part: ChatPart, at: n
     return action ? actionView(chat, action, message) : nothing;
   }
   const status = partStatus(message, at);
-  const text = markdownView(chat, part.text, status);
+  const text = markdownView(chat, part.text, status, message.status !== 'completed');
   if (part.kind === 'text') return text;
   if (!part.text) return nothing;
   const label = chat.wording.text(status === 'streaming' ? 'thinking' : 'reasoning');

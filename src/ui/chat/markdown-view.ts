@@ -6,7 +6,12 @@ import type { ChatContext } from './context.ts';
 class MarkdownView extends Directive {
   #drawn: { wording: Wording; element: HTMLElement; renderer: MarkdownRenderer } | undefined;
 
-  render({ wording, imageHosts, say }: ChatContext, text: string, status: MarkdownStatus): HTMLElement {
+  render(
+    { wording, imageHosts, say }: ChatContext,
+    text: string,
+    status: MarkdownStatus,
+    inertLinks: boolean,
+  ): HTMLElement {
     if (this.#drawn?.wording !== wording) {
       const element = document.createElement('div');
       element.part.add('text');
@@ -14,7 +19,7 @@ class MarkdownView extends Directive {
       const renderer = createMarkdownRenderer(element, { strings: wording.strings, imageHosts, onCopy });
       this.#drawn = { wording, element, renderer };
     }
-    this.#drawn.renderer.update(text, { status });
+    this.#drawn.renderer.update(text, { status, inertLinks });
     return this.#drawn.element;
   }
 }

@@ -15,7 +15,9 @@ export function sourcesView({ text }: Wording, message: ChatMessage): unknown {
   const items = Array.from(sources.values(), ({ url, title }) => {
     const link = webUrl(url);
     if (!link) return html`<li><bdi class="source" part="source">${title || url}</bdi></li>`;
-    return html`<li><a class="source" part="source" href=${link.href} target="_blank" rel="noopener noreferrer"
+    // Like every link, it is inert unless the answer completed (U5).
+    const href = message.status === 'completed' ? link.href : nothing;
+    return html`<li><a class="source" part="source" href=${href} target="_blank" rel="noopener noreferrer"
       ><bdi>${title}</bdi> <small dir="ltr">${link.host}</small></a></li>`;
   });
   return html`<div class="sources" part="sources"><h3>${text('sources')}</h3><ul>${items}</ul></div>`;

@@ -182,10 +182,10 @@ summary::-webkit-details-marker {
 .source bdi:empty {
   display: none;
 }
-a.source bdi {
+.source[href] bdi {
   color: var(--_accent);
 }
-a.source:hover {
+.source[href]:hover {
   background: var(--_surface);
 }
 `;

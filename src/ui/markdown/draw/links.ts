@@ -16,12 +16,12 @@ function attribute(token: Token, name: string): string | undefined {
   return token.attrGet(name)?.toString();
 }
 
-/** A link has an address only in a completed text, and only a safe one (U5). */
+/** A link has an address only in a completed answer, and only a safe one (U5). */
 export function link(token: Token, scene: Scene, painter: Painter): Shape {
   const href = attribute(token, 'href');
   if (href !== undefined && (href.length > MAX_URL || !SAFE_LINK.test(href))) return shape('span');
   scene.watch(LINKS, painter);
-  if (scene.status !== 'completed') return shape('a');
+  if (!scene.liveLinks) return shape('a');
   const title = attribute(token, 'title')?.slice(0, MAX_URL);
   return shape('a', { href, title, target: '_blank', rel: 'noopener noreferrer nofollow' });
 }

@@ -22,6 +22,7 @@ export class Scene {
   readonly strings: MarkdownStrings;
   readonly requestedImages = new Set<string>();
   status: MarkdownStatus = 'streaming';
+  liveLinks = false;
   references: References = {};
   readonly #watchers = new Map<unknown, Set<Painter>>();
 
