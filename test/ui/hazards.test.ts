@@ -67,3 +67,106 @@ test('an open edit survives a new token and another conversation, and focus stay
   expect(await editor.count()).toBe(1);
   expect(await editor.inputValue()).toBe('A long and careful question');
 });
+
+test('an open edit survives a reload, in an older version too, until it is sent or cancelled', async () => {
+  const shop = await openShop('Hello.');
+  const editor = shop.page.getByRole('textbox', { name: 'Edit message' });
+  await shop.ask('Hi');
+  await shop.button('Edit message').click();
+  await editor.fill('A long and\ncareful question');
+  await shop.page.reload();
+  expect(await editor.inputValue()).toBe('A long and\ncareful question');
+  await editor.press('Enter');
+  await shop.button('Previous version').click();
+  await shop.page.locator('article', { hasText: 'Hi' }).getByRole('button', { name: 'Edit message' }).click();
+  await editor.fill('A third way');
+  await shop.page.reload();
+  expect(await editor.inputValue()).toBe('A third way');
+  await editor.press('Escape');
+  expect(await shop.page.evaluate(() => Object.keys(sessionStorage))).toEqual([]);
+});
+
+test("one person's open edit is not left in the tab for the next", async () => {
+  const shop = await openShop('Hello.');
+  const stored = () => shop.page.evaluate(() => Object.values(sessionStorage).join());
+  await shop.ask('Hi');
+  await shop.button('Edit message').click();
+  await shop.page.getByRole('textbox', { name: 'Edit message' }).fill('My address is');
+  expect(await stored()).toContain('My address is');
+  await shop.chat.evaluate((chat: HoldlineChat) => {
+    chat.headers = { 'x-user': 'bo' };
+  });
+  await expect.poll(stored).toBe('');
+});
+
+/** A page that was reloaded, still with no way to the server, after a regenerate that could not be sent. */
+async function reloadWithUnsentRegenerate(status?: number) {
+  const shop = await openShop(['One.', 'Two.', 'Three.']);
+  await shop.ask('Hi');
+  await shop.page.route('**/conversations/**', (route) => (status ? route.fulfill({ status }) : route.abort()));
+  shop.proxy.offline().lift();
+  await shop.see('Connection lost');
+  await shop.button('Regenerate').click();
+  await shop.see('Not sent yet.');
+  await shop.page.reload();
+  await shop.see('Not sent yet.');
+  return {
+    ...shop,
+    reconnect: () => shop.page.unrouteAll(),
+    banner: () => shop.page.locator('[part=banner]').innerText(),
+  };
+}
+
+test('a regenerate made offline is still shown after a reload, and goes once (W5)', async () => {
+  const shop = await reloadWithUnsentRegenerate();
+  await shop.reconnect();
+  await shop.see('Two.');
+  await expect.poll(shop.banner).toBe('');
+  expect(shop.model.requests).toHaveLength(2);
+});
+
+test.each([undefined, 502])('an unsent regenerate can be cancelled after a reload: status %s (W5)', async (status) => {
+  const shop = await reloadWithUnsentRegenerate(status);
+  await shop.button('Cancel').click();
+  await shop.page.reload();
+  await shop.reconnect();
+  await shop.see('One.');
+  await shop.ask('And?');
+  expect(await shop.answers.locator('[part=text]').allInnerTexts()).toEqual(['One.', 'Two.']);
+  expect(shop.model.requests).toHaveLength(2);
+});
+
+test('a regenerate that has left the outbox unseen leaves no banner, and blocks no other', async () => {
+  const shop = await reloadWithUnsentRegenerate();
+  await shop.page.evaluate(() => localStorage.clear());
+  await shop.page.reload();
+  await shop.reconnect();
+  await shop.see('One.');
+  await expect.poll(shop.banner).toBe('');
+  await shop.button('Regenerate').click();
+  await shop.see('Two.');
+});
+
+test.each([
+  ['completed', 'That is all.', ['https://example.com/why', 'https://example.com/terms', 'https://example.com/']],
+  ['failed', { cut: true }, []],
+] as const)('links in finished parts are inert until the answer has completed: %s (U5)', async (status, end, live) => {
+  const gate = createGate();
+  const source = { type: 'source', url: 'https://example.com/', title: 'Shop' } as const;
+  const first = [{ reasoning: 'See https://example.com/why' }, 'Read [the terms](https://example.com/terms).', source];
+  const shop = await openShop([
+    [...first, order('Emma')],
+    ['Ordered. ', gate, end],
+  ]);
+  const addresses = () =>
+    shop.answers.locator('a[href]').evaluateAll((links) => links.map((a) => a.getAttribute('href')));
+  await shop.send('Order Emma');
+  await shop.button('Approve').waitFor();
+  expect([await shop.answers.locator('a').count(), await addresses()]).toEqual([3, []]);
+  await shop.button('Approve').click();
+  await shop.see('Ordered.');
+  expect(await addresses()).toEqual([]);
+  gate.open();
+  await expect.poll(() => shop.answers.getAttribute('data-status')).toBe(status);
+  expect(await addresses()).toEqual(live);
+});

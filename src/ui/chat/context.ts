@@ -1,5 +1,6 @@
 import type { ChatAction, ChatClient, ChatMessage, Endpoint } from '../../client/types.ts';
 import type { Wording } from '../strings/wording.ts';
+import type { ComposerDraft } from './draft.ts';
 
 /** A string is shown as text. A Lit template is accepted too. */
 export type Content = Node | string | object | null | undefined;
@@ -22,7 +23,7 @@ export interface ChatContext {
   readonly wording: Wording;
   readonly tools: ReadonlyMap<string, ToolCard>;
   readonly data: ReadonlyMap<string, DataCard>;
-  readonly draft: { readonly edits: Map<string, string> };
+  readonly draft: Pick<ComposerDraft, 'edits' | 'edit'>;
   readonly imageHosts: readonly string[] | undefined;
   /** The newest answer on show, which alone shows the connection and offers to continue. */
   readonly latest: ChatMessage | undefined;

@@ -10,23 +10,32 @@ export interface Attachment {
   upload?: { fraction: number; abort: AbortController };
 }
 
+/** A regenerate or a continue that the log does not have yet. It has no row of its own. */
+export interface Pending {
+  requestId: string;
+  /** It was cancelled before the first snapshot, when the outbox may not have taken it up yet. */
+  withdrawn?: true;
+}
+
 interface Saved {
   text: string;
   files: FileInfo[];
+  edits: Record<string, string>;
+  pending: Pending | undefined;
   principal: string | undefined;
 }
 
-/** The unsent text and files of one conversation. It is kept for the tab's life, so it survives a reload. */
+/** The unsent text, files and edits of one conversation. It is kept for the tab's life, so it survives a reload. */
 export class ComposerDraft {
   text: string;
   attachments: Attachment[];
   /** Files that the server would not take, until they are dismissed or the draft is sent. */
   refusals: { name: string; error: unknown }[] = [];
-  /** The text of each open editor, by its question's ID. It outlives the rows, which a new connection redraws. */
-  readonly edits = new Map<string, string>();
+  readonly #edits: Map<string, string>;
   readonly #conversationId: string;
   readonly #key: string;
   readonly #onChange: () => void;
+  #pending: Pending | undefined;
   #principal: string | undefined;
 
   constructor(url: string, conversationId: string, onChange: () => void) {
@@ -36,7 +45,24 @@ export class ComposerDraft {
     const saved = recall('sessionStorage', this.#key) as Partial<Saved> | null;
     this.text = saved?.text ?? '';
     this.attachments = saved?.files?.map((info) => ({ info })) ?? [];
+    this.#edits = new Map(Object.entries(saved?.edits ?? {}));
+    this.#pending = saved?.pending;
     this.#principal = saved?.principal;
+  }
+
+  /** The text of each open editor, by its question's ID. */
+  get edits(): ReadonlyMap<string, string> {
+    return this.#edits;
+  }
+
+  get pending(): Pending | undefined {
+    return this.#pending;
+  }
+
+  set pending(pending: Pending | undefined) {
+    if (pending === this.#pending) return;
+    this.#pending = pending;
+    this.#changed();
   }
 
   get isEmpty(): boolean {
@@ -57,13 +83,21 @@ export class ComposerDraft {
     const foreign = this.#principal !== undefined;
     this.#principal = principal;
     if (foreign) {
-      this.edits.clear();
+      this.#edits.clear();
+      this.#pending = undefined;
       this.clear();
     } else this.#changed();
   }
 
   write(text: string): void {
     this.text = text;
+    this.#changed();
+  }
+
+  /** Keeps the text of a question's editor, or with none, closes it. */
+  edit(questionId: string, text: string | undefined): void {
+    if (text === undefined) this.#edits.delete(questionId);
+    else this.#edits.set(questionId, text);
     this.#changed();
   }
 
@@ -114,8 +148,9 @@ export class ComposerDraft {
   }
 
   #changed(): void {
-    const saved: Saved = { text: this.text, files: this.files, principal: this.#principal };
-    remember('sessionStorage', this.#key, this.isEmpty ? undefined : saved);
+    const { text, files, pending } = this;
+    const saved: Saved = { text, files, edits: Object.fromEntries(this.#edits), pending, principal: this.#principal };
+    remember('sessionStorage', this.#key, this.isEmpty && this.#edits.size === 0 && !pending ? undefined : saved);
     this.#onChange();
   }
 }

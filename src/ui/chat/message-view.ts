@@ -34,15 +34,13 @@ export function createMessageView(context: () => ChatContext): RowView<ChatMessa
     rows.set(element, state);
     const { message } = state;
     const chat = context();
-    const { edits } = chat.draft;
     const row: RowContext = {
       ...state,
-      editing: edits.get(message.id),
+      editing: chat.draft.edits.get(message.id),
       chat,
       set(next, focus) {
         if (!element.isConnected) return;
-        if (next.editing !== undefined) edits.set(message.id, next.editing);
-        else if ('editing' in next) edits.delete(message.id);
+        if ('editing' in next) chat.draft.edit(message.id, next.editing);
         draw(element, next);
         if (focus) element.querySelector<HTMLElement>(`[data-control="${focus}"]`)?.focus();
       },

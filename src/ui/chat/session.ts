@@ -5,7 +5,7 @@ import type { Announcer } from '../announcer.ts';
 import type { Wording } from '../strings/wording.ts';
 import { pendingState } from './answer-words.ts';
 import type { ChatContext, DataCard, ToolCard } from './context.ts';
-import type { ComposerDraft } from './draft.ts';
+import type { ComposerDraft, Pending } from './draft.ts';
 import { narrateLink } from './link-narrator.ts';
 import { rowKey } from './message-view.ts';
 import { narrateAnswers } from './narrator.ts';
@@ -37,9 +37,10 @@ export class ChatSession implements ChatContext {
   problem: string | undefined;
   /** The client's error, once the person has closed it. */
   dismissed: ErrorInfo | undefined;
-  /** The request ID of a regenerate or a continue that the log does not have yet. It has no row of its own. */
-  pending: string | undefined;
   readonly #host: SessionHost;
+  /** The pending request of an earlier page or connection, which may have been settled unseen. */
+  readonly #inherited: Pending | undefined;
+  #opened = false;
   readonly #asked = new Set<string>();
   readonly #stops: (() => void)[];
   #tail: { state: string; keys: string[] } = { state: '', keys: [] };
@@ -51,10 +52,11 @@ export class ChatSession implements ChatContext {
     this.tools = host.tools;
     this.data = host.data;
     this.#host = host;
+    this.#inherited = draft.pending;
     this.#stops = [
       narrateAnswers(this, host.announcer, this.#asked),
       narrateLink(this, host.announcer),
-      client.observe((item) => 'cursor' in item && draft.claim(item.principal)),
+      client.observe((item) => 'cursor' in item && this.#open(item.principal)),
       client.observe((item) => this.#settle('cursor' in item ? item.events : [item])),
       client.subscribe(() => this.#changed()),
     ];
@@ -70,6 +72,12 @@ export class ChatSession implements ChatContext {
 
   get latest(): ChatMessage | undefined {
     return this.client.messages().findLast(({ role }) => role === 'assistant');
+  }
+
+  /** Whether to show a regenerate or a continue as waiting. An inherited one shows only while something holds it up. */
+  get pending(): boolean {
+    const { pending } = this.draft;
+    return !!pending && !pending.withdrawn && (pending !== this.#inherited || pendingState(this) !== 'sending');
   }
 
   /** Whether there is something for Stop to stop. */
@@ -89,16 +97,18 @@ export class ChatSession implements ChatContext {
 
   ask(command: 'regenerate' | 'continue', answerId: string): void {
     // A second click, while the first is still on its way, must not make a second answer.
-    this.pending ??= this.client[command](answerId);
+    this.draft.pending ??= { requestId: this.client[command](answerId) };
     const delay = pendingState(this);
     if (delay !== 'sending') this.say(this.wording.text(delay));
     this.#host.changed();
   }
 
   withdraw(): void {
-    if (this.pending) this.client.discard(this.pending);
-    this.pending = undefined;
-    this.#host.changed();
+    const { client, draft } = this;
+    const { pending } = draft;
+    if (!pending) return;
+    client.discard(pending.requestId);
+    draft.pending = client.loaded ? undefined : { ...pending, withdrawn: true };
   }
 
   /** Sends the draft, and returns whether it went. */
@@ -157,8 +167,21 @@ export class ChatSession implements ChatContext {
     this.client.close();
   }
 
+  #open(principal: string): void {
+    const { client, draft } = this;
+    draft.claim(principal);
+    if (this.#opened) return;
+    this.#opened = true;
+    if (draft.pending?.withdrawn) this.withdraw();
+    // A conversation opens on its newest version, and an open edit may be in another.
+    const edited = [...draft.edits.keys()].at(-1);
+    if (edited && !client.messages().some(({ id }) => id === edited)) client.selectBranch(edited);
+  }
+
   #settle(events: readonly ChatEvent[]): void {
-    if (events.some((event) => 'requestId' in event && event.requestId === this.pending)) this.pending = undefined;
+    const { draft } = this;
+    const requestId = draft.pending?.requestId;
+    if (events.some((event) => 'requestId' in event && event.requestId === requestId)) draft.pending = undefined;
   }
 
   #show(problem: string): void {
@@ -171,7 +194,9 @@ export class ChatSession implements ChatContext {
   #changed(): void {
     const { client, latest } = this;
     const messages = client.messages();
-    if (client.error) this.pending = undefined;
+    // With nothing in its way an inherited request goes at once, if it is still there.
+    if (client.error || (client.connection === 'live' && client.loaded && !this.pending))
+      this.draft.pending = undefined;
     const state = `${client.connection} ${latest?.id}`;
     const from = latest ? messages.lastIndexOf(latest) : 0;
     const before = this.#tail;
