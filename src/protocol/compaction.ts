@@ -10,7 +10,8 @@ export function merged<Event extends { type: string }>(last: Event | undefined, 
 /** Adds `event` to `events`, merged into the last one if it can be. Changes no event. */
 export function pushMerged<Event extends { type: string }>(events: Event[], event: Event): void {
   const both = merged(events.at(-1), event);
-  events[events.length - (both ? 1 : 0)] = both ?? event;
+  if (both) events[events.length - 1] = both;
+  else events.push(event);
 }
 
 /** The same log with adjacent deltas merged (L7). */

@@ -1,9 +1,9 @@
 /** Names one log. All logs of a `space` can be listed together, and may share a shard. */
 export interface LogKey {
   /** Any JavaScript string of up to 512 characters, the empty one too. */
-  space: string;
+  readonly space: string;
   /** Up to 128 characters of `[A-Za-z0-9_.:~-]`. */
-  id: string;
+  readonly id: string;
 }
 
 export interface Commit {

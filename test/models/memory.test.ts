@@ -18,7 +18,7 @@ function requestWithFile(signal) {
   return { messages: [{ role: 'user', content: [file] }], tools: [], signal };
 }
 
-test('a prompt and its files are let go of once the answer flows', async () => {
+test('openaiCompatible lets go of a prompt and its files once the answer flows', async () => {
   const server = createServer((request, response) =>
     request.resume().on('end', () => response.writeHead(200).write(chatDelta({ content: 'Reading' }))),
   ).listen(0, '127.0.0.1');

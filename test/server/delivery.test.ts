@@ -32,6 +32,21 @@ onEachStore(({ start, store }) => {
     }
   });
 
+  test('a live reader whose server fell behind the tail gets a snapshot, and no second reset (W1)', async () => {
+    const options = { limits: { tailEvents: 8 } };
+    const link = severable(store());
+    const [writer, behind] = [await start(options), await start({ ...options, store: link.store })];
+    const stream = await behind.listen('?after=9999.other');
+    link.severed = true;
+    for (let turn = 0; turn < 3; turn++) await writer.turn();
+    link.severed = false;
+    await expect.poll(() => stream.events()).toEqual(await writer.events());
+    expect(stream.frames.map(({ event, data }) => [event, data.reset])).toEqual([
+      ['snapshot', true],
+      ['snapshot', undefined],
+    ]);
+  });
+
   test('readers that join mid-answer on another server get no gap while the turn compacts (W1, L6)', async () => {
     const text = Array.from({ length: 300 }, (_item, index) => `${index} `).join('');
     const options = { model: scriptedModel(text, { pace: 2 }), limits: { tailEvents: 16 }, timing: { mergeMs: 1 } };

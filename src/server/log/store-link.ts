@@ -11,8 +11,8 @@ const REPORT_EVERY_MS = 30_000;
 /** One call in a batch. It may not throw when it hears its result. */
 export interface Waiting<Input, Output> {
   input: Input;
-  resolve(output: Output): void;
-  reject(error: unknown): void;
+  answered(output: Output): void;
+  unanswered(error: unknown): void;
 }
 
 export function isStoreFailure(error: unknown): boolean {
@@ -64,11 +64,11 @@ export class StoreLink {
   }
 
   append(input: Append): Promise<boolean> {
-    return new Promise((resolve, reject) => this.submit({ input, resolve, reject }));
+    return new Promise((answered, unanswered) => this.submit({ input, answered, unanswered }));
   }
 
   read(input: Read): Promise<LogRead | null> {
-    return new Promise((resolve, reject) => this.#reads({ input, resolve, reject }));
+    return new Promise((answered, unanswered) => this.#reads({ input, answered, unanswered }));
   }
 
   /** Any failure becomes the refusal `store-unavailable`. */
@@ -107,15 +107,18 @@ export class StoreLink {
     const flush = async (): Promise<void> => {
       const batch = queue.splice(0, LARGEST_BATCH);
       const inputs = batch.map((waiting) => waiting.input);
-      await this.call(() => run(inputs)).then(
+      const called = this.call(() => run(inputs)).then((results) =>
+        results.map((result) => (result instanceof Error ? this.#failed(result) : result)),
+      );
+      await called.then(
         (results) =>
           batch.forEach((waiting, index) => {
             const result = results[index] as Output | Error;
-            if (result instanceof Error) waiting.reject(this.#failed(result));
-            else waiting.resolve(result);
+            if (result instanceof Error) waiting.unanswered(result);
+            else waiting.answered(result);
           }),
         (error) => {
-          for (const waiting of batch) waiting.reject(error);
+          for (const waiting of batch) waiting.unanswered(error);
         },
       );
       busy = false;

@@ -21,8 +21,8 @@ export type Decide<Result> = (view: View) => Decision<Result> | Promise<Decision
 /** Whoever wants a change. It hears once how that ended, and may not throw when it does. */
 export interface Caller<Result> {
   decide: Decide<Result>;
-  resolve(result: Result): void;
-  reject(error: unknown): void;
+  done(result: Result): void;
+  failed(error: unknown): void;
 }
 
 /**
@@ -45,7 +45,7 @@ const COMMAND_TRIES = 3;
 
 /**
  * One compare-and-append, decided again until it lands or has nothing to do (L8). A log's writes take turns.
- * It goes from step to step by plain calls: a stream makes twenty a second, and promises doubled their cost.
+ * It goes from step to step by plain calls, so that the twenty a second of each stream allocate no promises.
  */
 export class Write<Result> implements Waiting<Append, boolean> {
   /** These four describe the try that is on its way to the store. */
@@ -72,15 +72,13 @@ export class Write<Result> implements Waiting<Append, boolean> {
     else this.#begin();
   }
 
-  /** The store's answer. */
-  resolve(accepted: boolean): void {
+  answered(accepted: boolean): void {
     if (accepted) this.#guarded(this.#land, undefined);
     else this.#after(this.#catchUp(), this.#decide);
   }
 
-  /** The store's answer was lost. */
-  reject(error: unknown): void {
-    this.#after(this.#resolveDoubt(error), this.resolve);
+  unanswered(error: unknown): void {
+    this.#after(this.#resolveDoubt(error), this.answered);
   }
 
   #begin(): void {
@@ -114,7 +112,9 @@ export class Write<Result> implements Waiting<Append, boolean> {
     if (this.#mode === 'output') append.yields = true;
     else if (this.#plan || append.erase) append.reserve = Math.min(5000, 500 + 3 * (host.now() - this.#began));
     this.input = append;
-    host.store.submit(this);
+    // A promise keeps the caller's async context for the hooks and tools that the commit starts. Output starts none.
+    if (this.#mode === 'output') host.store.submit(this);
+    else host.store.append(append).then(this.answered.bind(this), this.unanswered.bind(this));
   }
 
   #land(): void {
@@ -125,7 +125,7 @@ export class Write<Result> implements Waiting<Append, boolean> {
 
   #finish(): void {
     this.#log.passTurn();
-    this.#caller.resolve(this.#decision.result);
+    this.#caller.done(this.#decision.result);
   }
 
   #fail(error: unknown): void {
@@ -133,7 +133,7 @@ export class Write<Result> implements Waiting<Append, boolean> {
       this.#after(this.#host.pause(this.#failures++), this.#decide);
     } else {
       this.#log.passTurn();
-      this.#caller.reject(error);
+      this.#caller.failed(error);
     }
   }
 

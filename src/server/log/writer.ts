@@ -76,6 +76,6 @@ export class Writer implements WriteHost {
   }
 
   #promise<Result>(log: Log, mode: Mode, decide: Decide<Result>): Promise<Result> {
-    return new Promise((resolve, reject) => new Write(this, log, mode, { decide, resolve, reject }).start());
+    return new Promise((done, failed) => new Write(this, log, mode, { decide, done, failed }).start());
   }
 }

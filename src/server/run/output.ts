@@ -31,9 +31,10 @@ export class Output implements Caller<void> {
   #size = 0;
   #scheduled = false;
   #urgent = false;
-  #writing: EventDraft[] | undefined;
-  #writingUpTo = 0;
-  #written: (() => void) | undefined;
+  /** The events that are being written. */
+  #sent: EventDraft[] | undefined;
+  #sentUpTo = 0;
+  #wakeDrain: (() => void) | undefined;
   readonly #context: Context;
   readonly #producer: Producer;
   readonly #withheld: boolean;
@@ -78,23 +79,23 @@ export class Output implements Caller<void> {
   }
 
   flush(): void {
-    this.#urgent = this.#writing !== undefined;
-    if (this.#writing || !(this.#text || this.#events)) return;
-    this.#writingUpTo = this.fragments;
+    this.#urgent = this.#sent !== undefined;
+    if (this.#sent || !(this.#text || this.#events)) return;
+    this.#sentUpTo = this.fragments;
     if (this.#withheld) {
       this.#size = 0;
-      this.resolve();
+      this.#keep();
     } else {
-      this.#writing = this.rest();
+      this.#sent = this.rest();
       this.#context.writer.output(this.#producer.log, this);
     }
   }
 
   /** Resolves when all that was added has been written. It serves one caller at a time. */
   async drain(): Promise<void> {
-    for (this.flush(); this.#writing; this.flush()) {
+    for (this.flush(); this.#sent; this.flush()) {
       await new Promise<void>((resolve) => {
-        this.#written = resolve;
+        this.#wakeDrain = resolve;
       });
     }
   }
@@ -106,20 +107,24 @@ export class Output implements Caller<void> {
   }
 
   decide(view: View): Decision<void> {
-    return { result: undefined, events: this.#producer.holds(view) ? this.#writing : undefined };
+    return { result: undefined, events: this.#producer.holds(view) ? this.#sent : undefined };
   }
 
-  resolve(): void {
-    if (this.#producer.holds(this.#producer.log.view)) this.kept = this.#writingUpTo;
-    this.#writing = undefined;
-    this.#written?.();
-    this.#written = undefined;
+  done(): void {
+    this.#keep();
+    this.#sent = undefined;
+    this.#wakeDrain?.();
+    this.#wakeDrain = undefined;
     if (this.#urgent) this.flush();
   }
 
-  reject(error: unknown): void {
+  failed(error: unknown): void {
     this.#producer.giveUp(error);
-    this.resolve();
+    this.done();
+  }
+
+  #keep(): void {
+    if (this.#producer.holds(this.#producer.log.view)) this.kept = this.#sentUpTo;
   }
 
   /** Takes out the events, with the open delta as the last. */

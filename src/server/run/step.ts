@@ -88,9 +88,9 @@ async function consume(
   const { providerSilenceMs } = settings.limits;
   // Small integers are stored in place, and a whole timestamp would be a new object for each token.
   const began = clock.now();
-  let heardAt = 0;
+  let heardAfter = 0;
   let stopWatching = clock.after(providerSilenceMs, function watch(): void {
-    const left = Math.min(providerSilenceMs, began + heardAt + providerSilenceMs - clock.now());
+    const left = Math.min(providerSilenceMs, began + heardAfter + providerSilenceMs - clock.now());
     if (left > 0) stopWatching = clock.after(left, watch);
     else owner.abort(failures.silence());
   });
@@ -112,12 +112,12 @@ async function consume(
       }
       if (output.full) {
         // Time spent waiting for the store is not the provider's silence.
-        heardAt = Number.POSITIVE_INFINITY;
+        heardAfter = Number.POSITIVE_INFINITY;
         await output.drain();
       } else if (++chunks % CHUNKS_BETWEEN_BREAKS === 0) {
         await sleep(clock, 0);
       }
-      heardAt = clock.now() - began;
+      heardAfter = clock.now() - began;
     }
   } finally {
     signal.removeEventListener('abort', end);

@@ -32,7 +32,7 @@ const MOST_CACHED = 20_000;
 export class Heads {
   readonly #sql: Sql;
   readonly #byName = new Map<string, Head>();
-  /** A server passes the same key with each append, which saves hashing and comparing its name. */
+  /** A server passes the same key with each append, so most need only this one look-up. */
   #byKey = new WeakMap<LogKey, Head>();
   readonly #byNumber = new Map<number, Head>();
   #version: number | undefined;
