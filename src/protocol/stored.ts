@@ -63,7 +63,7 @@ export interface Hidden {
   effect?: Effect;
   /** A tool's own output. */
   output?: unknown;
-  /** For the model: why a call was not run. */
+  /** For the model: why a call was not run, or the error that its tool reported. */
   detail?: string;
   /** For the operator. */
   cause?: string;

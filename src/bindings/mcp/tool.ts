@@ -1,5 +1,6 @@
 import { setupError } from '../../protocol/errors.ts';
-import { ActionFailed, type RunContext, type Tool } from '../../server/actions/tool.ts';
+import { cutText } from '../../protocol/text.ts';
+import { ActionFailed, ReportedError, type RunContext, type Tool } from '../../server/actions/tool.ts';
 import { callTool, type McpClient, type McpResult, type McpToolInfo, neverConnected, textOf } from './client.ts';
 import { type McpInput, schemaForModel, standardSchemaOf } from './schema.ts';
 
@@ -19,6 +20,9 @@ const IDEMPOTENCY_KEY = 'holdline/idempotencyKey';
 
 /** How long after its timeout an answer can still settle an action (A4). The SDK would stop listening after a minute. */
 const LATE_ANSWER_MS = 3_600_000;
+
+/** An error's text is stored, and is part of every later prompt. */
+const LONGEST_ERROR = 4000;
 
 export function toTool(client: McpClient, info: McpToolInfo, options: McpToolOptions): Tool<McpInput> {
   const { idempotencyArgument, failure, ...settings } = options;
@@ -49,7 +53,7 @@ export function toTool(client: McpClient, info: McpToolInfo, options: McpToolOpt
     // Servers report any throw this way, also one after the effect, so by itself it proves nothing (A3).
     const text = textOf(result);
     const message = failure?.(text, result);
-    throw message ? new ActionFailed(message) : new Error(`The MCP tool ${name} reported an error: ${text}`);
+    throw message ? new ActionFailed(message) : new ReportedError(cutText(text, LONGEST_ERROR));
   }
 
   return {

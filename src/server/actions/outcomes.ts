@@ -5,7 +5,7 @@ import { type Context, callHook, logFields } from '../context.ts';
 import { toJson } from '../json.ts';
 import type { Log } from '../log/log.ts';
 import { describeCause } from '../logger.ts';
-import { type ActionContext, ActionFailed, type Settlement, type Tool } from './tool.ts';
+import { type ActionContext, ActionFailed, ReportedError, type Settlement, type Tool } from './tool.ts';
 
 /** For hooks that an outcome waits for. The sweeper gives `reconcile` longer afterwards. */
 const BRIEF_HOOK_MS = 2000;
@@ -51,7 +51,8 @@ export async function outcomeOf(
 
 /** The outcome of a call that gave no answer (A3). A tool with no effect cannot have done anything. */
 export function inDoubt(effect: Effect, error: HoldlineError): Outcome {
-  const hidden = error.cause === undefined ? undefined : { cause: describeCause(error.cause) };
+  const detail = error.cause instanceof ReportedError ? error.cause.message : undefined;
+  const hidden = error.cause === undefined ? undefined : { cause: describeCause(error.cause), detail };
   return { status: effect === 'none' ? 'failed' : 'unknown', error: error.toJSON(), hidden };
 }
 

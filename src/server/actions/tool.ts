@@ -54,6 +54,13 @@ export class ActionFailed extends HoldlineError {
   }
 }
 
+/** A tool's own account of an error, for the model and the operator alone (L9). It proves nothing of the effect (A3). */
+export class ReportedError extends HoldlineError {
+  constructor(message: string) {
+    super({ kind: 'provider', code: 'action-error', message, next: 'none' });
+  }
+}
+
 /** Types a tool's functions from its schema. */
 export function defineTool<Input, Output>(tool: Tool<Input, Output>): Tool<Input, Output> {
   checkTool('defineTool', tool);

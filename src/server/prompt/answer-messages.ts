@@ -15,8 +15,9 @@ const NOT_RUN: Record<NotRunReason, string> = {
 /** The truth about an action as it stands now, however its turn ended (A5). */
 export function resultOf({ update }: ActionRecord): Pick<ToolResult, 'output' | 'isError'> {
   const { status, reason, error, hidden, sameAs } = update;
+  const toolError = status !== 'not-run' && hidden?.detail;
   const problem = (state: string, message: string): Pick<ToolResult, 'output' | 'isError'> => ({
-    output: { status: state, ...(reason && { reason }), message },
+    output: { status: state, ...(reason && { reason }), message, ...(toolError && { toolError }) },
     isError: true,
   });
   if (status === 'done') {

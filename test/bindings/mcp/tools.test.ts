@@ -97,8 +97,14 @@ describe.each([
 
   test('isError proves nothing unless the tool has no effect or the app can read it (A3, L9)', async () => {
     const erring = (settings) => call(client, 'erring', {}, { defaults: { approval: false, ...settings } });
-    expect(JSON.stringify(await (await erring({})).reaches('unknown'))).not.toContain('db-7');
-    await (await erring({ effect: 'none' })).reaches('failed');
+    for (const [effect, status] of [
+      ['once', 'unknown'],
+      ['none', 'failed'],
+    ] as const) {
+      const { reaches, told } = await erring({ effect });
+      expect(JSON.stringify(await reaches(status))).not.toContain('db-7');
+      expect(await told()).toMatchObject({ status, toolError: 'Out of stock at db-7' });
+    }
     const read = await erring({ failure: (text) => (text.startsWith('Out of stock') ? 'Sold out.' : undefined) });
     expect(await read.told()).toEqual({ status: 'failed', message: 'Nothing was done. Sold out.' });
   });
