@@ -1,3 +1,4 @@
+import { createPublisher } from '../conversation/publisher.ts';
 import { type ErrorInfo, setupError } from '../protocol/errors.ts';
 import { type ChatEvent, isDelta } from '../protocol/events.ts';
 import type { Snapshot } from '../protocol/wire.ts';
@@ -29,10 +30,13 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions(options);
   const { conversationId, definitions = [], transport = 'sse' } = options;
   const life = new AbortController();
-  const projection = new Projection(definitions, options.scheduler);
+  // One publisher, so that a question leaves the outbox in the same publication that brings it from the log.
+  const publisher = createPublisher(() => view.nodes(), options.scheduler);
+  const { batch } = publisher;
+  const notify = (): void => publisher.request('immediate');
+  const projection = new Projection(definitions, publisher);
   projection.whole = options.mode === 'whole';
-  const view = new View(projection, options.scheduler);
-  const batch = (change: () => void): void => view.batch(change);
+  const view: View = new View(projection, publisher);
   const path = segment(conversationId);
   const reporter = createReporter(options, path, life.signal);
   const shared = { endpoint: options, path, signal: life.signal, projection, reporter, batch };
@@ -83,7 +87,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
           history.erase();
           outbox.abandon(connection.error);
         }
-        view.notify();
+        notify();
       }),
   });
 
@@ -99,7 +103,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   function setCommandError(error: ErrorInfo | undefined): void {
     if (error === commandError) return;
     commandError = error;
-    view.notify();
+    notify();
   }
 
   /** When a request made here starts a turn, the person wants to see it, whichever branch they had chosen. */
@@ -114,7 +118,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   function selectBranch(messageId: string): void {
     if (!projection.tree.get(messageId)) return;
     projection.chosen = messageId;
-    if (projection.tree.branch(messageId).at(-1) !== projection.leaf?.id)
+    if (projection.tree.branch(messageId).at(-1)?.id !== projection.leaf?.id)
       batch(() => projection.replay(history.events));
   }
 
@@ -139,7 +143,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     discard: (requestId) => act(() => outbox.discard(requestId)),
     selectBranch,
     loadOlder: () => history.loadOlder(),
-    subscribe: (listener) => view.subscribe(listener),
+    subscribe: (listener) => publisher.subscribe(guarded(listener)),
     observe(listener) {
       const observer = guarded(listener);
       observers.add(observer);
@@ -166,7 +170,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     close() {
       life.abort();
       observers.clear();
-      view.destroy();
+      publisher.destroy();
     },
   };
 }

@@ -166,7 +166,7 @@ export class Connection {
     if (error?.code === 'malformed') reporter.count('discarded');
     if (error?.code === 'gap') {
       reporter.count('gaps');
-      error = await history.sync(signal).then(() => void hear(), asFault);
+      error = await history.sync({ signal, streaming: false }).then(() => void hear(), asFault);
     }
     return { heard, advanced: history.cursor !== after, lastedMs: clock.now() - startedAt, error };
   }

@@ -29,11 +29,11 @@ export function oneOf(...values: string[]): Test {
 
 /** An object with at least these fields. Others pass, so that a newer server can add some. */
 export function shape<Value>(fields: Record<string, Test>): Check<Value> {
-  const tests = Object.entries(fields);
-  return (value): value is Value =>
-    typeof value === 'object' &&
-    value !== null &&
-    tests.every(([name, test]) => test((value as Record<string, unknown>)[name]));
+  return (value): value is Value => {
+    if (typeof value !== 'object' || value === null) return false;
+    for (const name in fields) if (!fields[name]?.((value as Record<string, unknown>)[name])) return false;
+    return true;
+  };
 }
 
 const id = isString;
@@ -67,6 +67,11 @@ const bodies = new Map<string, Test>(
     'message/end': shape({ id, status: oneOf('completed', 'cancelled', 'failed'), error: optional(isError) }),
   }),
 );
+
+/** Whether the event is part of a message, and sound. */
+export function isOfMessage(event: ChatEvent): boolean {
+  return bodies.has(event.type) || ((event.type === 'source/add' || event.type.startsWith('data/')) && isUsable(event));
+}
 
 /** An event of an unknown type needs only its `type` and `seq`. */
 export function isEvent(value: unknown): value is ChatEvent {

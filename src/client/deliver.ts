@@ -1,9 +1,9 @@
-import { backoff, sleep } from '../protocol/clock.ts';
 import { PRINCIPAL_HEADER } from '../protocol/wire.ts';
 import { isString, nullable, shape } from './decode.ts';
 import type { Entry } from './entry.ts';
-import { asFault, isPassing } from './faults.ts';
+import { asFault } from './faults.ts';
 import { clockOf, headersOf, request, segment } from './http.ts';
+import { persist } from './retry.ts';
 import type { Endpoint } from './types.ts';
 
 export interface Reply {
@@ -39,12 +39,9 @@ export async function deliver(
 }
 
 /** Whether the conversation at this path was deleted. Any other refusal, as of another principal, says no. */
-export async function isDeleted(endpoint: Endpoint, path: string, signal: AbortSignal): Promise<boolean> {
-  const clock = clockOf(endpoint);
-  for (let failures = 0; !signal.aborted; failures++) {
-    const fault = await request(endpoint, `${path}/snapshot`, { signal }, shape({})).then(() => undefined, asFault);
-    if (!fault || !isPassing(fault)) return fault?.code === 'deleted';
-    await sleep(clock, backoff(clock, failures, 250, 10_000), signal);
-  }
-  return false;
+export function isDeleted(endpoint: Endpoint, path: string, signal: AbortSignal): Promise<boolean> {
+  return persist(clockOf(endpoint), signal, () => request(endpoint, `${path}/snapshot`, { signal }, shape({}))).then(
+    () => false,
+    (fault) => asFault(fault).code === 'deleted',
+  );
 }

@@ -3,6 +3,7 @@ import type { ErrorInfo, HoldlineError } from '../protocol/errors.ts';
 import { type FileInfo, isEnded } from '../protocol/events.ts';
 import type { CancelRequest, DecisionRequest, SendRequest } from '../protocol/wire.ts';
 import { isPassing } from './faults.ts';
+import { retryDelay } from './retry.ts';
 import type { MessageTree } from './tree.ts';
 import type { ChatMessage, OutboxStatus } from './types.ts';
 
@@ -109,7 +110,7 @@ export function verdictOn(fault: HoldlineError, failures: number, clock: Clock):
   if (fault.code === 'unseen-approval') return { status: 'held', error, delayMs: HELD_RECHECK_MS };
   if (fault.status === 401) return { status: 'unsent', error, delayMs: backoff(clock, failures, 2000, 30_000) };
   if (fault.code !== 'wrong-principal' && !isPassing(fault)) return { status: 'refused', error, delayMs: 0 };
-  const delayMs = Math.max(fault.retryAfterMs ?? 0, backoff(clock, failures, 250, 10_000));
+  const delayMs = retryDelay(clock, failures, fault);
   return { status: 'unsent', error: fault.kind === 'limit' ? error : undefined, delayMs };
 }
 

@@ -1,10 +1,10 @@
-import { backoff, sleep } from '../protocol/clock.ts';
 import type { FileInfo } from '../protocol/events.ts';
 import { UPLOAD_PIECE_BYTES } from '../protocol/wire.ts';
 import { createId } from './conversations.ts';
 import { isFile, shape } from './decode.ts';
-import { asFault, isPassing, ownRefusal } from './faults.ts';
+import { ownRefusal } from './faults.ts';
 import { clockOf, exchange, query, readBytes, request, segment, urlOf } from './http.ts';
+import { persist } from './retry.ts';
 import type { Endpoint } from './types.ts';
 
 /** About a minute of backoff. Calling again with the same `id` is safe. */
@@ -29,7 +29,6 @@ export async function uploadFile(
   file: File,
   { id = createId(clockOf(endpoint)), onProgress, signal }: UploadOptions = {},
 ): Promise<FileInfo> {
-  const clock = clockOf(endpoint);
   const { name, type, size } = file;
 
   async function put<Reply>(piece: number, check: (value: unknown) => value is Reply): Promise<Reply> {
@@ -42,18 +41,11 @@ export async function uploadFile(
       .catch(() => {
         throw ownRefusal('unreadable-file', `"${name}" could not be read. Attach it again.`);
       });
-    for (let failures = 0; ; failures++) {
-      const outcome = await request(endpoint, path, { method: 'PUT', bytes, signal, failures }, check).then(
-        (reply) => ({ reply }),
-        asFault,
-      );
-      if ('reply' in outcome) {
-        onProgress?.(end, size);
-        return outcome.reply;
-      }
-      if (signal?.aborted || !isPassing(outcome) || failures + 1 === PIECE_ATTEMPTS) throw outcome;
-      await sleep(clock, Math.max(outcome.retryAfterMs ?? 0, backoff(clock, failures, 250, 10_000)), signal);
-    }
+    const attempt = (failures: number): Promise<Reply> =>
+      request(endpoint, path, { method: 'PUT', bytes, signal, failures }, check);
+    const reply = await persist(clockOf(endpoint), signal, attempt, PIECE_ATTEMPTS);
+    onProgress?.(end, size);
+    return reply;
   }
 
   onProgress?.(0, size);

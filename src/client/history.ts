@@ -1,14 +1,15 @@
-import { backoff, sleep } from '../protocol/clock.ts';
+import { sleep } from '../protocol/clock.ts';
 import { pushMerged } from '../protocol/compaction.ts';
 import { type ChatEvent, isDelta, messageIdOf } from '../protocol/events.ts';
 import type { Snapshot } from '../protocol/wire.ts';
-import { isSnapshot, isUsable } from './decode.ts';
+import { isOfMessage, isSnapshot, isUsable } from './decode.ts';
 import { asFault, networkFault } from './faults.ts';
 import { clockOf, query, request } from './http.ts';
-import { contradicts, coverageOf, firstStart, mergePages, startedIn } from './merge.ts';
-import { messageDefinition } from './message.ts';
+import { contradicts, coverageOf, firstStart, mergePages, overlapOf, startedIn } from './merge.ts';
 import type { Projection } from './projection.ts';
 import type { Reporter } from './reporter.ts';
+import { retryDelay } from './retry.ts';
+import { MessageTree } from './tree.ts';
 import type { Endpoint } from './types.ts';
 
 /** How a page that is ahead of the stream waits for it, before a snapshot is fetched in its place. */
@@ -81,7 +82,7 @@ export class History {
     this.cursor = cursor;
     if (!isUsable(event)) return true;
     if (event.type === 'message/start') this.#current.add(event.id);
-    if (!this.#current.has(messageIdOf(event)) && messageDefinition.match(event)) this.#early.push(event);
+    if (!this.#current.has(messageIdOf(event)) && isOfMessage(event)) this.#early.push(event);
     else {
       pushMerged(this.events, event);
       this.#host.projection.apply(event, this.events);
@@ -113,7 +114,8 @@ export class History {
     this.#staleFrom = shownFrom;
     this.#reach(snapshot, seen);
     batch(() => {
-      projection.rebuild(this.events, continues);
+      projection.tree.load(this.events);
+      projection.replay(this.events);
       onApplied({ ...snapshot, events: snapshot.events.filter(isUsable), ...(replaced && { reset: true }) }, replaced);
     });
     void this.#refill();
@@ -123,19 +125,18 @@ export class History {
   /** Empties the history of a conversation that was deleted. */
   erase(): void {
     this.#forget();
-    this.#host.projection.rebuild(this.events, false);
+    this.#host.projection.replay(this.events);
   }
 
-  /** Resolves once the client has all that was committed before the call. */
-  async sync(signal = this.#host.signal): Promise<void> {
+  /** Resolves once the client has all that was committed before the call. `streaming`: a stream may be open. */
+  async sync({ signal = this.#host.signal, streaming = true } = {}): Promise<void> {
     const era = this.#era;
     const snapshot = await this.#fetch(undefined, signal);
-    if (era !== this.#era) return this.sync(signal);
+    if (era !== this.#era) return this.sync({ signal, streaming });
     const { cursor } = this;
     const replaced = this.restore(snapshot);
     // The server vouched for an open stream's history only up to the cursor that it was opened with (W1).
-    // The connection passes its own signal, and has no stream open when it does.
-    if (replaced || (signal === this.#host.signal && cursor !== this.cursor)) this.#host.onDiverged();
+    if (replaced || (streaming && cursor !== this.cursor)) this.#host.onDiverged();
   }
 
   /** Loads older pages until the branch on show has grown, since a page may hold other branches only. */
@@ -154,6 +155,7 @@ export class History {
     this.older = null;
     this.#shownTo = undefined;
     this.#staleFrom = undefined;
+    this.#host.projection.tree = new MessageTree();
     this.#host.projection.chosen = undefined;
   }
 
@@ -190,7 +192,7 @@ export class History {
     return this.#paging;
   }
 
-  /** Fetches the next page and those that must follow it. They are applied together, since that costs a rebuild. */
+  /** Fetches the next page and those that must follow it. They are applied together, since that costs a replay. */
   async #fetchPages(): Promise<void> {
     const [era, jumpedTo] = [this.#era, this.#jumpedTo];
     const overtaken = (): boolean => era !== this.#era || jumpedTo !== this.#jumpedTo;
@@ -198,9 +200,11 @@ export class History {
     const fault = await this.#gather(pages, overtaken).catch(asFault);
     if (overtaken()) return this.#fetchPages();
     const events = pages.flatMap((page) => page.events);
-    this.#disproved ||= contradicts(this.events, { events, seq: Math.min(...pages.map(({ seq }) => seq)) });
+    const overlap = overlapOf(this.events, events, this.#host.projection.tree);
+    const seq = Math.min(...pages.map(({ seq }) => seq));
+    this.#disproved ||= contradicts(this.events.slice(0, overlap), { events, seq });
     if (this.#disproved) return this.sync();
-    if (pages[0]) this.#applyPages(pages, pages[0]);
+    if (pages[0]) this.#applyPages(pages, pages[0], overlap);
     if (fault) throw fault;
   }
 
@@ -226,16 +230,19 @@ export class History {
     }
   }
 
-  #applyPages(pages: readonly Snapshot[], oldest: Snapshot): void {
+  #applyPages(pages: readonly Snapshot[], oldest: Snapshot, overlap: number): void {
     const { projection, batch, onPaged } = this.#host;
     const coverage = coverageOf(pages);
     for (const id of coverage.keys()) this.#current.add(id);
     const later = this.#early.filter((event) => event.seq > (coverage.get(messageIdOf(event)) ?? event.seq));
     this.#early = this.#early.filter((event) => !coverage.has(messageIdOf(event)));
-    this.events = [...mergePages(this.events, pages, this.seq), ...later].sort((one, other) => one.seq - other.seq);
+    const merged = mergePages(this.events.slice(0, overlap), pages, this.seq);
+    this.events = merged.concat(this.events.slice(overlap), later);
+    if (later.length > 0) this.events.sort((one, other) => one.seq - other.seq);
     this.#reach(oldest, this.seen);
     batch(() => {
-      projection.rebuild(this.events, true);
+      projection.tree.load(merged.concat(later).filter((event) => coverage.has(messageIdOf(event))));
+      projection.replay(this.events);
       onPaged();
     });
     void this.#refill();
@@ -247,7 +254,7 @@ export class History {
     const { endpoint, signal } = this.#host;
     const clock = clockOf(endpoint);
     for (let failures = 0; (this.#staleFrom ?? this.#shownTo) !== undefined && !signal.aborted; ) {
-      await this.#loadPages().catch(() => sleep(clock, backoff(clock, failures++, 250, 10_000), signal));
+      await this.#loadPages().catch(() => sleep(clock, retryDelay(clock, failures++), signal));
     }
     this.#refilling = false;
   }

@@ -1,9 +1,14 @@
 import { type ChatEvent, isDelta, messageIdOf } from '../protocol/events.ts';
 import type { Snapshot } from '../protocol/wire.ts';
 import { isUsable } from './decode.ts';
+import type { MessageTree, Start } from './tree.ts';
+
+function startsIn(events: readonly ChatEvent[]): Start[] {
+  return events.filter((event) => event.type === 'message/start');
+}
 
 export function startedIn(events: readonly ChatEvent[]): Set<string> {
-  return new Set(events.filter(({ type }) => type === 'message/start').map(({ id }) => id));
+  return new Set(startsIn(events).map(({ id }) => id));
 }
 
 /**
@@ -14,8 +19,9 @@ export function contradicts(retained: readonly ChatEvent[], page: Pick<Snapshot,
   const bySeq = new Map(page.events.map((event) => [event.seq, event]));
   const started = startedIn(page.events);
   const from = firstStart(page.events);
-  const to = page.events.findLast(({ type }) => type === 'message/start')?.seq ?? 0;
-  const requests = new Set(page.events.flatMap((event) => (event.type === 'message/start' ? event.requestId : [])));
+  const starts = startsIn(page.events);
+  const to = starts.at(-1)?.seq ?? 0;
+  const requests = new Set(starts.map(({ requestId }) => requestId));
   return retained.some((event) => {
     const twin = bySeq.get(event.seq);
     if (twin && isDelta(event)) return twin.type !== event.type || twin.id !== event.id;
@@ -27,9 +33,20 @@ export function contradicts(retained: readonly ChatEvent[], page: Pick<Snapshot,
   });
 }
 
+/**
+ * How many of `retained` lie among `incoming`, or may repeat or contradict it. For a page of turns that were never
+ * loaded these are few or none, so merging it costs only its own size.
+ */
+export function overlapOf(retained: readonly ChatEvent[], incoming: readonly ChatEvent[], tree: MessageTree): number {
+  if (startsIn(incoming).some(({ id, requestId }) => tree.get(id) ?? tree.ofRequest(requestId))) return retained.length;
+  const last = incoming.reduce((highest, { seq }) => Math.max(highest, seq), 0);
+  const after = retained.findIndex(({ seq }) => seq > last);
+  return after < 0 ? retained.length : after;
+}
+
 /** For each message that starts in `pages`, the `seq` up to which they have all of it. */
 export function coverageOf(pages: readonly Snapshot[]): Map<string, number> {
-  return new Map(pages.flatMap(({ events, seq }) => Array.from(startedIn(events), (id) => [id, seq] as const)));
+  return new Map(pages.flatMap(({ events, seq }) => startsIn(events).map(({ id }) => [id, seq] as const)));
 }
 
 /**
@@ -57,5 +74,5 @@ export function mergePages(retained: readonly ChatEvent[], pages: readonly Snaps
 
 /** Where the oldest message among `events` starts. */
 export function firstStart(events: readonly ChatEvent[]): number {
-  return events.find((event) => event.type === 'message/start')?.seq ?? Number.POSITIVE_INFINITY;
+  return startsIn(events)[0]?.seq ?? Number.POSITIVE_INFINITY;
 }

@@ -1,17 +1,7 @@
 import type { ConversationDefinition } from '../conversation/index.ts';
 import { type ActionUpdate, type ChatEvent, isDelta, type MessageStart, messageIdOf } from '../protocol/events.ts';
-import { isUsable } from './decode.ts';
+import { isOfMessage } from './decode.ts';
 import type { ChatAction, ChatMessage, ChatPart } from './types.ts';
-
-const UPDATES = new Set([
-  'message/delta',
-  'reasoning/delta',
-  'message/status',
-  'part/start',
-  'action/start',
-  'action/update',
-  'message/end',
-]);
 
 export function startMessage({
   id,
@@ -109,8 +99,12 @@ export function updateMessage(message: ChatMessage, events: readonly ChatEvent[]
       const at = index.numbered[event.part] ?? -1;
       const part = parts[at];
       if (!part || !('text' in part)) continue;
-      parts[at] = { kind: part.kind, text: part.text + event.text };
-      if (part.kind === 'text') next.text = at === index.numbered.at(-1) ? next.text + event.text : textOf(parts);
+      const text = part.text + event.text;
+      parts[at] = { kind: part.kind, text };
+      if (part.kind !== 'text') continue;
+      // A part that is all of the text shares its string with the message, so that it is kept and flattened once.
+      if (part.text.length === next.text.length) next.text = text;
+      else next.text = at === index.numbered.at(-1) ? next.text + event.text : textOf(parts);
     } else if (event.type === 'message/status') next.status = event.status;
     else if (event.type === 'message/end') {
       const { status, finish, error, usage } = event;
@@ -149,13 +143,8 @@ function updateState(message: ChatMessage, event: ChatEvent): ChatMessage {
 /** One node a message, with its actions and parts inside, so that one row is one node. */
 export const messageDefinition = {
   kind: 'message',
-  match(event) {
-    if (event.type === 'message/start') return { id: event.id, role: 'start' };
-    return UPDATES.has(event.type) ||
-      ((event.type === 'source/add' || event.type.startsWith('data/')) && isUsable(event))
-      ? { id: messageIdOf(event), role: 'update' }
-      : null;
-  },
+  match: (event) =>
+    isOfMessage(event) ? { id: messageIdOf(event), role: event.type === 'message/start' ? 'start' : 'update' } : null,
   start: (event) => startMessage(event as MessageStart),
   update: updateState,
   publication: (event) => (isDelta(event) ? 'animation-frame' : 'immediate'),

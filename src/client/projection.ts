@@ -1,10 +1,6 @@
-import {
-  type ConversationDefinition,
-  type ConversationEngine,
-  createConversationEngine,
-  type Publication,
-  type Scheduler,
-} from '../conversation/index.ts';
+import type { ConversationDefinition } from '../conversation/index.ts';
+import { createNodeList, type NodeList } from '../conversation/node-list.ts';
+import type { Publisher } from '../conversation/publisher.ts';
 import { type ChatEvent, isEnded, messageIdOf } from '../protocol/events.ts';
 import { report } from './faults.ts';
 import { messageDefinition, withoutOpenText } from './message.ts';
@@ -16,8 +12,11 @@ type Definition = ConversationDefinition<ChatEvent>;
 /** Commands on their way to the log, by the ID of the message, request or action that each is about. */
 export type Intents = ReadonlyMap<string, 'cancel' | NonNullable<ChatAction['deciding']>>;
 
-/** A message ID tells the engine that its row changed for a reason outside the log. */
-type Input = ChatEvent | string;
+/** Where a message on show is among the rows. */
+interface Place {
+  at: number;
+  versions: Versions | undefined;
+}
 
 /** Equal fields, where arrays are equal by their items. */
 function isAlike(one: object, other: object): boolean {
@@ -31,9 +30,12 @@ function isAlike(one: object, other: object): boolean {
   );
 }
 
-/** The branch on show, as messages and as the engine's nodes. A live event costs the same at any length of history. */
+/**
+ * The branch on show, as messages and as nodes. A live event costs the same at any length of history.
+ * Its changes are made inside a batch of the publisher.
+ */
 export class Projection {
-  readonly engine: ConversationEngine<Input>;
+  readonly list: NodeList<ChatEvent>;
   tree = new MessageTree();
   /** The message that the person chose. With none, the newest branch shows (R5). */
   chosen: string | undefined;
@@ -43,32 +45,18 @@ export class Projection {
   whole = false;
   /** The app has its own definition of kind `message`, so rows are not nodes. */
   readonly ownMessages: boolean;
-  /** Hears that a row changed, when the engine cannot tell. */
-  onRow: ((cadence: Publication) => void) | undefined;
+  readonly #definitions: readonly Definition[];
+  readonly #publisher: Publisher;
   #rows: ChatMessage[] = [];
   #copy: readonly ChatMessage[] | undefined;
-  #places = new Map<string, { at: number; versions: Versions | undefined }>();
+  #places = new Map<string, Place>();
   #intents: Intents = new Map();
-  #running: Definition | undefined;
-  #muted: Definition[] = [];
 
-  constructor(definitions: readonly Definition[], scheduler: Scheduler | undefined) {
-    const state = (input: Input): unknown => this.#row(typeof input === 'string' ? input : messageIdOf(input));
-    const messages: ConversationDefinition<Input> = {
-      kind: messageDefinition.kind,
-      match: (input) => (typeof input === 'string' ? { id: input, role: 'update' } : messageDefinition.match(input)),
-      start: state,
-      update: (_, input) => state(input),
-      publication: (input) => (typeof input === 'string' ? 'immediate' : messageDefinition.publication(input)),
-    };
-    this.ownMessages = definitions.some(({ kind }) => kind === messages.kind);
-    this.engine = createConversationEngine({
-      definitions: [
-        ...(this.ownMessages ? [] : [messages]),
-        ...definitions.map((definition) => this.#fenced(definition)),
-      ],
-      scheduler,
-    });
+  constructor(definitions: readonly Definition[], publisher: Publisher) {
+    this.#definitions = [...definitions];
+    this.#publisher = publisher;
+    this.ownMessages = definitions.some(({ kind }) => kind === messageDefinition.kind);
+    this.list = createNodeList(definitions, publisher.mark);
   }
 
   get leaf(): ChatMessage | undefined {
@@ -93,34 +81,33 @@ export class Projection {
     }
     const place = message && this.#places.get(message.id);
     if (place) {
-      this.#rows[place.at] = this.#compose(message, place.versions);
-      this.#copy = undefined;
+      this.#setRow(place, this.#compose(message, place.versions));
+      this.#publisher.request(messageDefinition.publication(event));
     } else if (message && event.type === 'action/update') this.#refresh();
     this.#push(event);
-    if (place) this.onRow?.(messageDefinition.publication(event));
   }
 
-  /** Starts again from `events`. With `sameHistory`, unchanged messages stay the same objects. */
-  rebuild(events: readonly ChatEvent[], sameHistory: boolean): void {
-    this.tree = new MessageTree(events, sameHistory ? this.tree : undefined);
-    this.replay(events);
-  }
-
-  /** Finds the branch to show, and feeds its events to the engine in one batch (W2). */
+  /** Finds the branch to show, and makes its nodes again (W2). Only the app's definitions need `events` for that. */
   replay(events: readonly ChatEvent[]): void {
-    const places = new Map<string, { at: number; versions: Versions | undefined }>();
-    const rows = this.tree.branch(this.chosen, this.bridges).map((id, at) => {
-      const versions = this.tree.versionsOf(this.tree.get(id) as ChatMessage);
-      places.set(id, { at, versions });
-      return this.#recompose(id, versions);
+    const places = new Map<string, Place>();
+    const rows = this.tree.branch(this.chosen, this.bridges).map((message, at) => {
+      const versions = this.tree.versionsOf(message);
+      places.set(message.id, { at, versions });
+      return this.#recompose(message, versions);
     });
-    if (!isAlike(rows, this.#rows)) this.#copy = undefined;
+    if (rows.length !== this.#rows.length || rows.some((row, at) => row !== this.#rows[at])) this.#copy = undefined;
     this.#rows = rows;
     this.#places = places;
-    this.engine.batch(() => {
-      this.engine.reset();
-      for (const event of events) this.#push(event);
-    });
+    this.list.reset();
+    if (this.#definitions.length === 0) for (const row of rows) this.#putNode(row);
+    else {
+      for (const event of events) {
+        const row = event.type === 'message/start' && this.#row(event.id);
+        if (row) this.#putNode(row);
+        this.#push(event);
+      }
+    }
+    this.#publisher.request('immediate');
   }
 
   setIntents(intents: Intents): void {
@@ -133,9 +120,20 @@ export class Projection {
     return this.#rows[this.#places.get(id)?.at ?? -1];
   }
 
+  #setRow({ at }: Place, row: ChatMessage): void {
+    this.#rows[at] = row;
+    this.#copy = undefined;
+    this.#putNode(row);
+  }
+
+  #putNode(row: ChatMessage): void {
+    if (!this.ownMessages) this.list.put(messageDefinition.kind, row.id, row);
+  }
+
   #compose(message: ChatMessage, versions: Versions | undefined): ChatMessage {
     let row = versions ? { ...message, ...versions } : message;
     if (this.whole && !isEnded(row.status)) row = withoutOpenText(row);
+    if (this.#intents.size === 0) return row;
     for (const [id, intent] of this.#intents) {
       if (intent === 'cancel') {
         const named = id === row.id || (id === row.requestId && row.role === 'assistant');
@@ -149,21 +147,21 @@ export class Projection {
     return row;
   }
 
-  #recompose(id: string, versions: Versions | undefined): ChatMessage {
-    const row = this.#compose(this.tree.get(id) as ChatMessage, versions);
-    const old = this.#row(id);
+  #recompose(message: ChatMessage, versions: Versions | undefined): ChatMessage {
+    const row = this.#compose(message, versions);
+    // A message that needed nothing added is the same object for as long as it is unchanged.
+    const old = row !== message && this.#row(row.id);
     return old && isAlike(old, row) ? old : row;
   }
 
   #refresh(): void {
     for (const [id, place] of this.#places) {
-      place.versions &&= this.tree.versionsOf(this.tree.get(id) as ChatMessage);
-      const row = this.#recompose(id, place.versions);
+      const message = this.tree.get(id) as ChatMessage;
+      place.versions &&= this.tree.versionsOf(message);
+      const row = this.#recompose(message, place.versions);
       if (row === this.#rows[place.at]) continue;
-      this.#rows[place.at] = row;
-      this.#copy = undefined;
-      this.engine.push(id);
-      this.onRow?.('immediate');
+      this.#setRow(place, row);
+      this.#publisher.request('immediate');
     }
   }
 
@@ -174,33 +172,15 @@ export class Projection {
     return !this.tree.get(id) && !('messageId' in event) && event.type !== 'message/start';
   }
 
-  /** The engine undoes an event when a definition throws (E8), so it is pushed again without that one. */
+  /** Each definition gets the event by itself, so that one that throws undoes no other's work (E8). */
   #push(event: ChatEvent): void {
-    if (!this.#isOnShow(event)) return;
-    for (this.#muted.length = 0; ; ) {
-      this.#running = undefined;
+    if (this.#definitions.length === 0 || !this.#isOnShow(event)) return;
+    for (const definition of this.#definitions) {
       try {
-        this.engine.push(event);
-        return;
+        this.#publisher.request(this.list.push(event, [definition]));
       } catch (error) {
-        if (!this.#running) throw error;
-        this.#muted.push(this.#running);
         report(error);
       }
     }
-  }
-
-  #fenced(definition: Definition): ConversationDefinition<Input> {
-    return {
-      kind: definition.kind,
-      match: (input) => {
-        if (typeof input === 'string' || this.#muted.includes(definition)) return null;
-        this.#running = definition;
-        return definition.match(input);
-      },
-      start: (event: ChatEvent, reader) => definition.start(event, reader),
-      update: (state, event: ChatEvent) => definition.update(state, event),
-      publication: (event: ChatEvent) => definition.publication?.(event) ?? 'immediate',
-    };
   }
 }

@@ -1,6 +1,7 @@
 import { backoff, type Clock } from '../protocol/clock.ts';
 import type { HoldlineError } from '../protocol/errors.ts';
 import { isPassing } from './faults.ts';
+import { retryDelay } from './retry.ts';
 import type { Transport } from './types.ts';
 
 /** A connection that lasted this long was a sound one. */
@@ -57,7 +58,7 @@ export function planAfter(before: Route, outcome: Outcome, clock: Clock): Plan {
   const wentSilent = heard && error?.code === 'silence' && lastedMs < SUSPECT_MS;
   const silences = wentSilent ? before.silences + 1 : heard ? 0 : before.silences;
   const route = { settled, trying: settled, failures: failures + 1, silences };
-  const delayMs = Math.max(error?.retryAfterMs ?? 0, backoff(clock, failures, 250, 10_000));
+  const delayMs = retryDelay(clock, failures, error);
 
   if (!error) {
     // A server that keeps ending streams at once, with nothing new, is not asked in a tight loop.

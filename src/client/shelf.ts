@@ -67,7 +67,7 @@ export class Shelf {
     const entries: Entry[] = [];
     // What was written before any principal was seen belongs to the first.
     const { first } = this.tags();
-    for (const key of this.#keys(PREFIX)) {
+    for (const key of this.#keys()) {
       const text = this.#read(key);
       const at = parse(text, isDated)?.at;
       if (at === undefined || this.#clock.now() - at > KEPT_MS) this.#use((storage) => storage.removeItem(key));
@@ -97,9 +97,9 @@ export class Shelf {
     return parse(this.#read(this.#prefix + id), isDiscarded) !== undefined;
   }
 
-  #keys(prefix: string): string[] {
+  #keys(): string[] {
     const keys = this.#use((storage) => Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? ''));
-    return keys?.filter((key) => key.startsWith(prefix)) ?? [];
+    return keys?.filter((key) => key.startsWith(PREFIX)) ?? [];
   }
 
   #read(key: string): string {

@@ -19,14 +19,14 @@ function base64url(text: string): string {
   return btoa(text).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
 }
 
-async function connect(endpoint: Endpoint, path: string, signal: AbortSignal): Promise<() => Socket> {
+/** Returns a function that opens the socket, so that its listeners can be added in the same tick. */
+async function prepare(endpoint: Endpoint, path: string): Promise<() => Socket> {
   const url = new URL(urlOf(endpoint, path), globalThis.document?.baseURI ?? globalThis.location?.href);
   const address = url.href.replace(/^http/, 'ws');
   const headers = await headersOf(endpoint);
   if (globalThis.process?.versions?.node) {
     // Bundlers take the empty browser entry of `ws` here.
     const { WebSocket: NodeSocket } = await import('ws');
-    signal.throwIfAborted();
     return () => new NodeSocket(address, SOCKET_PROTOCOL, { headers });
   }
   const protocols = Object.entries(headers).map(([name, value]) => {
@@ -34,7 +34,6 @@ async function connect(endpoint: Endpoint, path: string, signal: AbortSignal): P
     if (name.toLowerCase() !== 'authorization') throw networkFault('socket-headers');
     return SOCKET_AUTHORIZATION_PREFIX + base64url(value);
   });
-  signal.throwIfAborted();
   return () => new WebSocket(address, [SOCKET_PROTOCOL, ...protocols]);
 }
 
@@ -45,10 +44,10 @@ export async function readSocket(
   { signal, feed }: Watchdog,
   onText: (text: string) => void,
 ): Promise<void> {
-  const socket = (await connect(endpoint, path, signal))();
+  const connect = await prepare(endpoint, path);
+  signal.throwIfAborted();
+  const socket = connect();
   await new Promise<void>((resolve, reject) => {
-    // A closing handshake would wait on a peer that may be gone.
-    const drop = (): void => (socket.terminate ? socket.terminate() : socket.close());
     let broken = false;
     socket.addEventListener('error', () => reject(networkFault('socket')));
     socket.addEventListener('close', ({ code }) => (code === NORMAL_CLOSURE ? resolve() : reject(networkFault('cut'))));
@@ -63,7 +62,7 @@ export async function readSocket(
         reject(error);
       }
     });
-    signal.addEventListener('abort', drop);
-    if (signal.aborted) drop();
+    // A closing handshake would wait on a peer that may be gone.
+    signal.addEventListener('abort', () => (socket.terminate ? socket.terminate() : socket.close()));
   });
 }

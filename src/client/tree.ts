@@ -1,6 +1,7 @@
-import { type ChatEvent, isDelta } from '../protocol/events.ts';
+import { type ChatEvent, isDelta, messageIdOf } from '../protocol/events.ts';
 import type { Snapshot } from '../protocol/wire.ts';
-import { indexParts, messageDefinition, type PartIndex, startMessage, updateMessage } from './message.ts';
+import { isOfMessage } from './decode.ts';
+import { indexParts, type PartIndex, startMessage, updateMessage } from './message.ts';
 import type { ChatAction, ChatMessage } from './types.ts';
 
 interface Vertex {
@@ -11,32 +12,45 @@ interface Vertex {
   weight: number;
 }
 
+export type Start = Extract<ChatEvent, { type: 'message/start' }>;
+
 export type Versions = Pick<ChatMessage, 'versions' | 'replacedActions'>;
 
 function weightOf(event: ChatEvent): number {
   return isDelta(event) ? event.text.length : event.seq;
 }
 
-/** Every loaded message, of every branch. */
+function advance(vertex: Vertex, updates: readonly ChatEvent[]): ChatMessage {
+  for (const event of updates) vertex.weight += weightOf(event);
+  vertex.message = updateMessage(vertex.message, updates, vertex.index);
+  return vertex.message;
+}
+
+/** Every loaded message, of every branch. A parent starts before its children, so there is no loop. */
 export class MessageTree {
   newest: string | undefined;
   readonly #vertices = new Map<string, Vertex>();
+  /** Oldest first. */
   readonly #children = new Map<string | null, string[]>();
   readonly #byRequest = new Map<string, string>();
 
-  /** Messages that are the same in `earlier` stay the same objects. */
-  constructor(events: readonly ChatEvent[] = [], earlier?: MessageTree) {
-    const updates = new Map<string | undefined, ChatEvent[]>();
+  constructor(events: readonly ChatEvent[] = []) {
+    this.load(events);
+  }
+
+  /** Takes in messages of any age, each with all of its events. Those that it has unchanged stay the same objects. */
+  load(events: readonly ChatEvent[]): void {
+    const loaded = new Map<string, { start: Start; updates: ChatEvent[] }>();
     for (const event of events) {
-      if (event.type !== 'message/start') updates.get(messageDefinition.match(event)?.id)?.push(event);
-      else if (this.apply(event)) updates.set(event.id, []);
+      if (event.type !== 'message/start') {
+        if (isOfMessage(event)) loaded.get(messageIdOf(event))?.updates.push(event);
+      } else if (this.#startOf(event.id) === event.seq || this.#add(event))
+        loaded.set(event.id, { start: event, updates: [] });
     }
-    for (const [id, vertex] of this.#vertices) {
-      const own = updates.get(id) as ChatEvent[];
-      for (const event of own) vertex.weight += weightOf(event);
-      const old = earlier ? earlier.#vertices.get(id) : undefined;
-      if (old?.weight === vertex.weight) this.#vertices.set(id, old);
-      else vertex.message = updateMessage(vertex.message, own, vertex.index);
+    for (const { start, updates } of loaded.values()) {
+      const weight = updates.reduce((sum, event) => sum + weightOf(event), 0);
+      const vertex = this.#vertices.get(start.id) as Vertex;
+      if (weight !== vertex.weight) advance(vertex.weight > 0 ? this.#open(start) : vertex, updates);
     }
   }
 
@@ -51,23 +65,34 @@ export class MessageTree {
 
   /** Returns the message that changed, if any did. */
   apply(event: ChatEvent): ChatMessage | undefined {
-    const id = messageDefinition.match(event)?.id;
-    if (id === undefined) return undefined;
-    const vertex = this.#vertices.get(id);
-    if (event.type !== 'message/start') {
-      if (!vertex) return undefined;
-      vertex.message = updateMessage(vertex.message, [event], vertex.index);
-      vertex.weight += weightOf(event);
-      return vertex.message;
-    }
-    // An ID that starts again, or that an earlier message named as its parent, would close a loop.
-    if (vertex || event.parentId === id || this.#children.has(id)) return undefined;
-    const message = startMessage(event);
-    this.#vertices.set(id, { message, index: indexParts(message), startSeq: event.seq, weight: event.seq });
-    this.#children.set(event.parentId, [...(this.#children.get(event.parentId) ?? []), id]);
-    this.#byRequest.set(event.requestId, id);
-    this.newest = id;
-    return message;
+    if (event.type === 'message/start') return this.#add(event)?.message;
+    const vertex = isOfMessage(event) ? this.#vertices.get(messageIdOf(event)) : undefined;
+    return vertex && advance(vertex, [event]);
+  }
+
+  /** NaN for a message that is not loaded, which is neither before nor after any other. */
+  #startOf(id: string | null | undefined): number {
+    return this.#vertices.get(id as string)?.startSeq ?? Number.NaN;
+  }
+
+  #open(start: Start): Vertex {
+    const message = startMessage(start);
+    const vertex = { message, index: indexParts(message), startSeq: start.seq, weight: 0 };
+    this.#vertices.set(start.id, vertex);
+    return vertex;
+  }
+
+  #add(start: Start): Vertex | undefined {
+    const { id, parentId, requestId, seq } = start;
+    // An ID that starts again, before its parent or after its child could close a loop.
+    const misplaced = this.#startOf(parentId) > seq || this.#startOf(this.#children.get(id)?.[0]) < seq;
+    if (misplaced || parentId === id || this.#vertices.has(id)) return undefined;
+    const siblings = this.#children.get(parentId) ?? [];
+    const place = siblings.findLastIndex((sibling) => this.#startOf(sibling) < seq) + 1;
+    this.#children.set(parentId, siblings.toSpliced(place, 0, id));
+    this.#byRequest.set(requestId, id);
+    if (this.newest === undefined || this.#startOf(this.newest) < seq) this.newest = id;
+    return this.#open(start);
   }
 
   #subtree(id: string): Set<string> {
@@ -77,28 +102,25 @@ export class MessageTree {
   }
 
   /**
-   * The IDs, oldest first, of the newest branch through `chosen` (R5). While pages are missing in the middle,
+   * The messages, oldest first, of the newest branch through `chosen` (R5). While pages are missing in the middle,
    * the branch goes on above them from the nearest of `bridges`.
    */
-  branch(chosen?: string, bridges: readonly string[] = []): string[] {
-    const below = this.get(chosen) && this.#subtree(chosen as string);
-    const leaf = below ? [...this.#vertices.keys()].findLast((id) => below.has(id)) : this.newest;
-    const ids: string[] = [];
-    for (let vertex = this.#vertices.get(leaf as string); vertex; ) {
-      const { message } = vertex;
-      ids.push(message.id);
+  branch(chosen?: string, bridges: readonly string[] = []): ChatMessage[] {
+    const later = (one: string, other: string): string => (this.#startOf(other) > this.#startOf(one) ? other : one);
+    const leaf = this.get(chosen) ? [...this.#subtree(chosen as string)].reduce(later) : this.newest;
+    const messages: ChatMessage[] = [];
+    for (let message = this.get(leaf); message; ) {
+      messages.push(message);
       if (message.parentId === null) break;
-      vertex = this.#vertices.get(message.parentId) ?? this.#bridgeAbove(message.parentId, bridges);
+      message = this.get(message.parentId) ?? this.#bridgeAbove(message.parentId, bridges);
     }
-    return ids.reverse();
+    return messages.reverse();
   }
 
   /** A missing parent is older than all its children, so no bridge leads from one version to another. */
-  #bridgeAbove(parentId: string, bridges: readonly string[]): Vertex | undefined {
-    const eldest = this.#vertices.get(this.#children.get(parentId)?.[0] as string) as Vertex;
-    return bridges
-      .map((id) => this.#vertices.get(id))
-      .findLast((vertex) => vertex && vertex.startSeq < eldest.startSeq);
+  #bridgeAbove(parentId: string, bridges: readonly string[]): ChatMessage | undefined {
+    const eldest = this.#startOf(this.#children.get(parentId)?.[0]);
+    return this.get(bridges.findLast((id) => this.#startOf(id) < eldest));
   }
 
   /** Undefined for a message that has no other version. */
@@ -121,8 +143,5 @@ function mayHaveActed({ status, sameAs }: ChatAction): boolean {
 /** The newest branch of a snapshot, as a client would show it. It is pure, for rendering on a server. */
 export function messagesOf(snapshot: Pick<Snapshot, 'events'>): ChatMessage[] {
   const tree = new MessageTree(snapshot.events);
-  return tree.branch().map((id) => {
-    const message = tree.get(id) as ChatMessage;
-    return { ...message, ...tree.versionsOf(message) };
-  });
+  return tree.branch().map((message) => ({ ...message, ...tree.versionsOf(message) }));
 }

@@ -1,7 +1,6 @@
-import type { ConversationListener, ConversationNode, Scheduler } from '../conversation/index.ts';
-import { createPublisher, type Publisher } from '../conversation/publisher.ts';
+import type { ConversationNode } from '../conversation/index.ts';
+import type { Publisher } from '../conversation/publisher.ts';
 import { type Entry, questionOf, targetOf } from './entry.ts';
-import { guarded } from './faults.ts';
 import type { Intents, Projection } from './projection.ts';
 import type { ChatMessage } from './types.ts';
 
@@ -28,36 +27,18 @@ export class View {
   #nodes: readonly ConversationNode<ChatMessage>[] = [];
   #questions: readonly ChatMessage[] = [];
 
-  constructor(projection: Projection, scheduler: Scheduler | undefined) {
+  constructor(projection: Projection, publisher: Publisher) {
     this.#projection = projection;
-    this.#publisher = createPublisher(() => this.nodes(), scheduler);
-    if (projection.ownMessages) projection.onRow = this.#publisher.request;
-    projection.engine.subscribe((_, keys) => {
-      for (const key of keys ?? [undefined]) this.#publisher.mark(key);
-      this.notify();
-    });
+    this.#publisher = publisher;
   }
 
   nodes(): readonly ConversationNode[] {
-    const { engine, ownMessages } = this.#projection;
-    return ownMessages ? engine.nodes() : this.#joinNodes(engine.nodes(), this.#nodes);
+    const { list, ownMessages } = this.#projection;
+    return ownMessages ? list.nodes() : this.#joinNodes(list.nodes(), this.#nodes);
   }
 
   messages(): readonly ChatMessage[] {
     return this.#joinMessages(this.#projection.messages(), this.#questions);
-  }
-
-  subscribe(listener: ConversationListener): () => void {
-    return this.#publisher.subscribe(guarded(listener));
-  }
-
-  /** A question leaves the outbox in the same publication that brings it from the log. */
-  batch(change: () => void): void {
-    this.#publisher.batch(() => this.#projection.engine.batch(change));
-  }
-
-  notify(): void {
-    this.#publisher.request('immediate');
   }
 
   showOutbox(entries: readonly Entry[]): void {
@@ -83,18 +64,13 @@ export class View {
     const nodes = [...known.values()];
     const changed = [...nodes, ...this.#nodes].filter((node) => !nodes.includes(node) || !this.#nodes.includes(node));
     this.#known = known;
-    this.batch(() => {
+    this.#publisher.batch(() => {
       this.#projection.setIntents(intents);
       if (changed.length === 0) return;
       this.#nodes = nodes;
       this.#questions = nodes.map(({ state }) => state);
       if (!this.#projection.ownMessages) for (const { key } of changed) this.#publisher.mark(key);
-      this.notify();
+      this.#publisher.request('immediate');
     });
-  }
-
-  destroy(): void {
-    this.#projection.engine.destroy();
-    this.#publisher.destroy();
   }
 }

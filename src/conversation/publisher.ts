@@ -24,26 +24,26 @@ export function higher(one: Publication, other: Publication): Publication {
 
 /** Decides when listeners hear of changes, and gives each of them every publication, in order (E5, E7, E8). */
 export function createPublisher(nodes: () => readonly ConversationNode[], scheduler = nextFrame): Publisher {
-  const subscriptions = new Set<ConversationListener>();
+  const subscriptions = new Set<{ listener: ConversationListener }>();
   const deliveries: (() => void)[] = [];
   let changed: Set<string> | undefined = new Set();
   let asked: Publication = 'none';
   let depth = 0;
+  let framed = false;
   let cancelFrame: (() => void) | undefined;
 
   function dropFrame(): void {
-    cancelFrame?.();
-    cancelFrame = undefined;
+    if (framed) cancelFrame?.();
+    framed = false;
   }
 
   function publish(): void {
-    dropFrame();
     const keys = changed;
     changed = new Set();
     const delivering = deliveries.length > 0;
-    for (const listener of subscriptions) {
+    for (const own of subscriptions) {
       const published = nodes();
-      deliveries.push(() => subscriptions.has(listener) && listener(published, keys));
+      deliveries.push(() => subscriptions.has(own) && own.listener(published, keys));
     }
     // A listener pushed: the loop below, further up the stack, reaches these in their turn.
     if (delivering) return;
@@ -59,32 +59,36 @@ export function createPublisher(nodes: () => readonly ConversationNode[], schedu
     if (errors.length > 0) throw errors[0];
   }
 
-  function request(cadence: Publication): void {
-    asked = higher(asked, cadence);
-    if (depth > 0) return;
+  function onFrame(): void {
+    framed = false;
+    if (depth > 0) asked = 'immediate';
+    else publish();
+  }
+
+  function settle(): void {
     const due = asked;
     asked = 'none';
-    if (due === 'immediate') publish();
-    else if (due === 'animation-frame' && !cancelFrame) {
-      let ran = false;
-      const cancel = scheduler(() => {
-        ran = true;
-        cancelFrame = undefined;
-        request('immediate');
-      });
-      // A scheduler may run at once, and then nothing is pending.
-      if (!ran) cancelFrame = cancel;
+    if (due === 'immediate') {
+      dropFrame();
+      publish();
+    } else if (due === 'animation-frame' && !framed) {
+      // Set first, since a scheduler may run at once.
+      framed = true;
+      cancelFrame = scheduler(onFrame);
     }
   }
 
   return {
-    request,
+    request(cadence) {
+      asked = higher(asked, cadence);
+      if (depth === 0) settle();
+    },
     mark(key) {
       if (key === undefined) changed = undefined;
       else changed?.add(key);
     },
     subscribe(listener) {
-      const own: ConversationListener = (published, keys) => listener(published, keys);
+      const own = { listener };
       subscriptions.add(own);
       return () => void subscriptions.delete(own);
     },
@@ -93,8 +97,7 @@ export function createPublisher(nodes: () => readonly ConversationNode[], schedu
       try {
         return run();
       } finally {
-        depth--;
-        request('none');
+        if (--depth === 0) settle();
       }
     },
     destroy() {

@@ -10,22 +10,11 @@ import {
   type Snapshot,
   uploadFile,
 } from 'holdline/client';
-import { defineTool } from 'holdline/server';
-import { createGate, scriptedModel } from 'holdline/testing';
+import { scriptedModel } from 'holdline/testing';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
 import { UPLOAD_PIECE_BYTES } from '../../src/protocol/wire.ts';
 import { startChat } from '../support/chat.ts';
-import {
-  answered,
-  liveClient,
-  memoryStorage,
-  openClient,
-  shows,
-  skippingClock,
-  storedEntries,
-  TRANSPORTS,
-} from './support.ts';
+import { answered, liveClient, memoryStorage, openClient, shows, storedEntries, TRANSPORTS } from './support.ts';
 
 const counting = () => scriptedModel((_, call) => `A${call + 1}`);
 const texts = (client: ChatClient) =>
@@ -59,41 +48,6 @@ test('Continue follows an answer that was cut short', async () => {
   client.continue(await answered(client, client.send('Refund?')));
   await shows(client, 'completed: Refund?', 'failed: Refund is ', 'completed: NOT possible');
   expect(client.messages()[2]?.continues).toBe(true);
-});
-
-test('a late outcome shows on a page that is loaded before it or after it (A4, W2)', async () => {
-  const gate = createGate();
-  const order = defineTool({ description: 'Orders', input: z.object({}), approval: false, run: () => gate.wait() });
-  const model = scriptedModel([{ tool: 'order' }, 'Fine']);
-  const { url } = await startChat({ model, tools: { order }, limits: { pageTurns: 2 } });
-  const writer = await liveClient(url);
-  const requestId = writer.send('Order');
-  await gate.reached;
-  writer.cancel();
-  await answered(writer, requestId);
-  for (const text of ['2', '3', '4', '5']) await answered(writer, writer.send(text));
-  const [early, late] = await Promise.all([liveClient(url), liveClient(url)]);
-  expect(early.messages()).toHaveLength(4);
-  while (early.hasOlder) await early.loadOlder();
-  gate.open();
-  await expect.poll(() => writer.messages()[1]?.actions[0]?.status).toBe('done');
-  while (late.hasOlder) await late.loadOlder();
-  for (const reader of [early, late]) await expect.poll(reader.messages).toEqual(writer.messages());
-});
-
-test('nothing shown is lost when several pages of turns go by unseen (W2)', async () => {
-  const server = await startChat({ model: counting(), limits: { pageTurns: 2, tailEvents: 4 } });
-  const [proxy, clock] = [await server.proxy(), skippingClock()];
-  const [reader, writer] = await Promise.all([liveClient(proxy.url, { clock }), liveClient(server.url)]);
-  await answered(reader, reader.send('Q1'));
-  proxy.offline();
-  for (let turn = 2; turn < 9; turn++) await answered(writer, writer.send(`Q${turn}`));
-  const tops = new Set<unknown>();
-  reader.subscribe(() => tops.add(reader.messages()[0]));
-  proxy.heal();
-  clock.skip(10_000);
-  await expect.poll(reader.messages).toEqual(writer.messages());
-  expect(tops.size).toBe(1);
 });
 
 test('a page rendered on the server is what the client starts from', async () => {

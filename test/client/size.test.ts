@@ -10,7 +10,7 @@ const BROWSER_CODE = /^src\/(client|conversation|protocol)\/|node_modules\/event
 // The client's goal is 12,000 bytes. Its ceiling is just above its present size, so that it cannot grow unnoticed.
 test.each([
   ['conversation', 1500],
-  ['client', 17_600],
+  ['client', 17_500],
 ])('holdline/%s is at most %i bytes, and has no server code', async (folder, ceiling) => {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
@@ -24,7 +24,7 @@ test.each([
     write: false,
   });
   const inputs = Object.keys(metafile.inputs);
-  expect(inputs).toContain('src/conversation/engine.ts');
+  expect(inputs).toContain('src/conversation/node-list.ts');
   expect(inputs.filter((path) => !BROWSER_CODE.test(path))).toEqual([]);
   expect(gzipSync(outputFiles[0]?.contents ?? '', { level: 9 }).length).toBeLessThanOrEqual(ceiling);
 });
