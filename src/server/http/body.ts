@@ -8,6 +8,8 @@ import { within } from '../time.ts';
 /** Enough for the largest body on a very slow link. */
 const BODY_MS = 5 * 60_000;
 
+const decoder = new TextDecoder();
+
 /** Reads a body, and stops as soon as it is over `limit` (S2). */
 export async function readBody(context: Context, request: Request, limit: number): Promise<Uint8Array> {
   if (Number(request.headers.get('content-length')) > limit) throw refusals.bodyTooLarge(limit);
@@ -30,5 +32,5 @@ export async function readJson(context: Context, request: Request, limit?: numbe
   const { bodyBytes, bodyDepth } = context.settings.limits;
   const bytes = await readBody(context, request, limit ?? bodyBytes);
   if (!isUtf8(bytes)) throw refusals.invalid('The body is not UTF-8.');
-  return parseJson(new TextDecoder().decode(bytes), bodyDepth);
+  return parseJson(decoder.decode(bytes), bodyDepth);
 }

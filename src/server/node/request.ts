@@ -16,9 +16,9 @@ export function targetOf({ originalUrl, url = '/' }: NodeRequest, basePath: stri
 
 /** Throws if the host or target is no part of a URL. */
 export function toRequest(incoming: NodeRequest, target: string, signal?: AbortSignal): Request {
-  const headers = new Headers();
+  const headers: [string, string][] = [];
   for (const [name, value] of Object.entries(incoming.headers)) {
-    if (value !== undefined && !name.startsWith(':')) headers.set(name, String(value));
+    if (value !== undefined && !name.startsWith(':')) headers.push([name, String(value)]);
   }
   const { method = 'GET' } = incoming;
   const scheme = 'encrypted' in incoming.socket ? 'https' : 'http';

@@ -1,4 +1,4 @@
-import type { Counter, Histogram, Meter, UpDownCounter } from '@opentelemetry/api';
+import type { Counter, Histogram, Meter } from '@opentelemetry/api';
 import type { ErrorKind } from '../../protocol/errors.ts';
 import type { ReportCount } from '../../protocol/wire.ts';
 
@@ -37,8 +37,7 @@ type CounterName =
   | 'settled'
   | 'errors';
 
-export type Instruments = Record<keyof typeof TIMINGS, Histogram> &
-  Record<CounterName | ReportCount, Counter> & { runs: UpDownCounter };
+export type Instruments = Record<keyof typeof TIMINGS, Histogram> & Record<CounterName | ReportCount, Counter>;
 
 /** A model or an app can throw any kind, whatever the types say. */
 export function kindLabel(kind: ErrorKind): string {
@@ -113,6 +112,5 @@ export function createInstruments(meter: Meter): Instruments {
       { source: ['answer'], kind: KINDS, mode },
       { source: ['action', 'request'], kind: KINDS },
     ),
-    runs: meter.createUpDownCounter('holdline.runs.active', { description: 'Answers that this server is writing' }),
   };
 }

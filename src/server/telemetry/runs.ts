@@ -8,11 +8,10 @@ import { endSpan, inSpan } from './spans.ts';
 
 /** Notes that this server drives a run, until the result is called. */
 export function watchRun({ telemetry }: Context, log: Log, run: Run, root: Span | undefined): () => void {
-  const { meters, spans } = telemetry;
-  const release = spans.hold(log.key, run.id, root);
-  meters?.runs.add(1);
+  const release = telemetry.spans.hold(log.key, run.id, root);
+  telemetry.activeRuns++;
   return () => {
-    meters?.runs.add(-1);
+    telemetry.activeRuns--;
     const now = log.view.state.run;
     release(now?.id === run.id && now.status === 'waiting' ? 'waiting' : 'elsewhere');
   };

@@ -1,4 +1,12 @@
-import { createNoopMeter, type MeterProvider, metrics, type Tracer, trace } from '@opentelemetry/api';
+import {
+  type BatchObservableCallback,
+  createNoopMeter,
+  type MeterProvider,
+  metrics,
+  type Observable,
+  type Tracer,
+  trace,
+} from '@opentelemetry/api';
 import type { Clock } from '../../protocol/clock.ts';
 import type { HoldlineError } from '../../protocol/errors.ts';
 import type { Settings } from '../settings.ts';
@@ -10,6 +18,7 @@ const SCOPE = 'holdline';
 
 /** One server's instruments and spans. With no SDK, there are no instruments and the spans record nothing. */
 export class Telemetry {
+  activeRuns = 0;
   readonly spans: Spans;
   readonly receipts: Receipts;
   readonly #given: MeterProvider | undefined;
@@ -49,9 +58,15 @@ export class Telemetry {
     this.#stopObserving();
     const meter = provider.getMeter(SCOPE);
     this.#instruments = meter === createNoopMeter() ? undefined : createInstruments(meter);
-    const open = meter.createObservableUpDownCounter('holdline.connections', { description: 'Open event streams' });
-    const observe: Parameters<typeof open.addCallback>[0] = (result) => result.observe(this.#connections());
-    open.addCallback(observe);
-    this.#stopObserving = () => open.removeCallback(observe);
+    const gauge = (name: string, description: string): Observable =>
+      meter.createObservableUpDownCounter(`holdline.${name}`, { description });
+    const open = gauge('connections', 'Open event streams');
+    const runs = gauge('runs.active', 'Answers that this server is writing');
+    const observe: BatchObservableCallback = (result) => {
+      result.observe(open, this.#connections());
+      result.observe(runs, this.activeRuns);
+    };
+    meter.addBatchObservableCallback(observe, [open, runs]);
+    this.#stopObserving = () => meter.removeBatchObservableCallback(observe, [open, runs]);
   }
 }
