@@ -1,9 +1,11 @@
 // A long answer on a long history: the client against the AI SDK's and TanStack AI's, then each binding in Chromium.
 // `tsx bench/client.ts state` or `page` runs one half.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { launchBrowser, servePage } from '../test/support/browser.ts';
 import type { Contender } from './client/page.ts';
-import { aiSdk, aiSdkOnHoldline, holdline, tanStack } from './client/state.ts';
+import type { StateContender } from './client/state.ts';
 import type { Workload } from './client/wire.ts';
 import { alternate, type Result, report } from './support/index.ts';
 
@@ -18,20 +20,26 @@ function timesOf(times: Record<string, number>): Result[] {
   return Object.entries(times).map(([name, value]) => ({ name, value, unit: 'ms' }));
 }
 
-const PEERS = { 'AI SDK': aiSdk, 'TanStack AI': tanStack };
-
-async function toState(
-  workload: Workload,
-  peers: (keyof typeof PEERS)[],
-  rounds: number,
-  atLeast?: number,
-): Promise<void> {
-  const contenders = {
-    ...Object.fromEntries(peers.map((name) => [name, () => PEERS[name](workload)])),
-    Holdline: () => holdline(workload),
-    'AI SDK with HoldlineTransport': () => aiSdkOnHoldline(workload),
+function startContender(name: StateContender, workload: Workload): { time(): Promise<number>; stop(): void } {
+  const child = fork(new URL('./client/host.ts', import.meta.url), [name]);
+  const exit = new AbortController();
+  child.on('exit', () => exit.abort(new Error(`${name} ended before it answered.`)));
+  return {
+    async time() {
+      child.send(workload);
+      const [ms] = await once(child, 'message', { signal: exit.signal });
+      return ms;
+    },
+    stop: () => child.disconnect(),
   };
+}
+
+async function toState(workload: Workload, peers: StateContender[], rounds: number, atLeast?: number): Promise<void> {
+  const names: StateContender[] = [...peers, 'Holdline', 'AI SDK with HoldlineTransport'];
+  const hosts = names.map((name) => ({ name, ...startContender(name, workload) }));
+  const contenders = Object.fromEntries(hosts.map(({ name, time }) => [name, time]));
   const times = await alternate<string>(contenders, { rounds, warmups: rounds > 1 ? 1 : 0 });
+  for (const { stop } of hosts) stop();
   const value = Math.min(...peers.map((name) => Number(times[name]))) / Number(times.Holdline);
   const ratio = { name: 'Less CPU than the better peer', value, unit: '×', atLeast };
   report(`Bytes to state: ${titleOf(workload)}`, [...timesOf(times), ratio]);

@@ -10,7 +10,7 @@ import { aiSdkWire, check, holdlineWire, serve, tanStackWire, type Workload } fr
 const place = { url: 'http://localhost', conversationId: 'c' };
 
 function timed(run: () => unknown): Promise<number> {
-  // So that no contender pays for another's garbage.
+  // So that the garbage of setting up is not counted.
   liveMemory();
   return cpuTime(run);
 }
@@ -33,7 +33,7 @@ async function timeChat(
   return ms;
 }
 
-export async function holdline(workload: Workload): Promise<number> {
+async function holdline(workload: Workload): Promise<number> {
   const { snapshot, chunks } = holdlineWire(workload);
   const { fetch, open } = serve(chunks, { staysOpen: true });
   const client = createChatClient({ ...place, snapshot, fetch });
@@ -49,14 +49,14 @@ export async function holdline(workload: Workload): Promise<number> {
   return ms;
 }
 
-export async function aiSdk(workload: Workload): Promise<number> {
+async function aiSdk(workload: Workload): Promise<number> {
   const { messages, chunks } = aiSdkWire(workload);
   const { fetch, open } = serve(chunks);
   const chat = new Chat({ messages, transport: new DefaultChatTransport({ fetch }) });
   return timeChat(workload, chat, open, () => chat.sendMessage({ text: 'Refund?' }));
 }
 
-export async function aiSdkOnHoldline(workload: Workload): Promise<number> {
+async function aiSdkOnHoldline(workload: Workload): Promise<number> {
   const { snapshot, chunks } = holdlineWire(workload);
   const first = new TextEncoder().encode(`event: snapshot\ndata: ${JSON.stringify(snapshot)}\n\n`);
   const { fetch, open } = serve(chunks, { staysOpen: true, first });
@@ -65,7 +65,7 @@ export async function aiSdkOnHoldline(workload: Workload): Promise<number> {
   return timeChat(workload, chat, open, () => chat.resumeStream());
 }
 
-export async function tanStack(workload: Workload): Promise<number> {
+async function tanStack(workload: Workload): Promise<number> {
   const { messages, chunks } = tanStackWire(workload);
   const { fetch, open } = serve(chunks);
   const client = new ChatClient({
@@ -89,3 +89,12 @@ export async function tanStack(workload: Workload): Promise<number> {
   );
   return ms;
 }
+
+export const CONTENDERS = {
+  'AI SDK': aiSdk,
+  'TanStack AI': tanStack,
+  Holdline: holdline,
+  'AI SDK with HoldlineTransport': aiSdkOnHoldline,
+};
+
+export type StateContender = keyof typeof CONTENDERS;
