@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { sqliteStore } from 'holdline/sqlite';
@@ -17,6 +18,26 @@ function otherConnection(path: string) {
   onTestFinished(() => void db.close());
   return db;
 }
+
+describe('a driver whose native part cannot be loaded gives the command that builds it', () => {
+  const explained = (load: () => unknown) =>
+    Promise.resolve()
+      .then(load)
+      .catch((error) => explain(error, 'chat.db'));
+  const advice = { code: 'store-no-driver', message: expect.stringContaining('npm rebuild better-sqlite3') };
+
+  it('when install scripts were skipped', async () => {
+    const locate = createRequire(createRequire(import.meta.url).resolve('better-sqlite3'))('bindings');
+    const search = { bindings: 'better_sqlite3.node', module_root: temporaryFolder() };
+    expect(await explained(() => locate(search))).toMatchObject(advice);
+  });
+
+  it('when this Node cannot load the binary', async () => {
+    const nativeBinding = join(temporaryFolder(), 'other.node');
+    writeFileSync(nativeBinding, 'Built elsewhere');
+    expect(await explained(() => new Database(':memory:', { nativeBinding }))).toMatchObject(advice);
+  });
+});
 
 describe('a file that cannot be used', () => {
   it('is named when it is not a database, left as it was, and used once it is replaced', async () => {

@@ -13,10 +13,23 @@ export function isBusy(error: unknown): boolean {
   return code === 'BUSY' || code === 'PROTOCOL';
 }
 
+/** The driver's binary was built for another Node or system, or was looked for in every one of `tries` in vain. */
+function isUnbuilt(error: unknown): boolean {
+  return error instanceof Error && ('tries' in error || ('code' in error && error.code === 'ERR_DLOPEN_FAILED'));
+}
+
 /** Says what went wrong in words. A passing fault may be shown to a person, so only set-up faults name the file. */
 export function explain(error: unknown, path: string): HoldlineError {
   if (error instanceof HoldlineError) return error;
   if (isBusy(error)) return storeError('store-locked', 'Another process holds a lock on the database.', error);
+  if (isUnbuilt(error)) {
+    const fix = 'Allow its install script (in pnpm: pnpm approve-builds), and run: npm rebuild better-sqlite3';
+    return setupError(
+      'store-no-driver',
+      `better-sqlite3 is not built for Node ${process.versions.node}. ${fix}`,
+      error,
+    );
+  }
   if (!existsSync(dirname(path))) {
     return setupError('store-no-folder', `The folder for the database ${path} does not exist. Create it first.`, error);
   }
