@@ -1,5 +1,9 @@
-/** The message of whatever was thrown. */
+import { HoldlineError } from '../protocol/errors.ts';
+
+/** The message of whatever was thrown. A store's catch-all names no cause, so its cause is added. */
 export function reasonOf(error: unknown): string {
+  if (error instanceof HoldlineError && error.code === 'store-failed')
+    return `${error.message} ${reasonOf(error.cause)}`;
   return error instanceof Error ? error.message || error.name : String(error);
 }
 

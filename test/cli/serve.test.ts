@@ -119,6 +119,8 @@ test('a busy port gets one line', async () => {
 
 test.each([
   ['a file that is no database', ['--store', 'x.db'], { 'x.db': 'Dear diary, '.repeat(99) }, 'x.db is not a SQLite'],
+  ['a file name that the system refuses', ['--store', 'x'.repeat(300)], {}, 'name too long'],
+  ['one port for the chat and its metrics', ['--port', '3000', '--metrics-port', '3000'], {}, 'must differ'],
   ['a store of another kind', ['--store', 'mysql://db/chat'], {}, 'not a mysql:// URL'],
   ['a port that is no number', ['--port', '80a'], {}, 'whole number'],
   ['an empty host', ['--host', ''], {}, 'must not be empty'],

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
+import { setupError } from '../../protocol/errors.ts';
 import { createMetricsServer } from '../metrics/metrics-server.ts';
 import { type Assembly, assemble, type ChatFlags } from './assemble.ts';
 import { hostCheck } from './hosts.ts';
@@ -29,6 +30,12 @@ async function stopListening(server: Server): Promise<void> {
 
 /** `holdline serve`. It returns once a signal has stopped the server. */
 export async function serve(flags: ServeFlags, typed: (flag: string) => boolean): Promise<void> {
+  if (flags.port !== 0 && flags.port === flags.metricsPort && flags.host === flags.metricsHost) {
+    throw setupError(
+      'same-port',
+      '--metrics-port must differ from --port, since metrics are served apart from the chat.',
+    );
+  }
   const allows = hostCheck([flags.host, ...(flags.allowHost ?? [])]);
   const assembly = await assemble(flags, typed);
   const { chat, logger, collector, visitors, bookshop } = assembly;
