@@ -19,7 +19,7 @@ const REAL_MODEL = `To talk to a real one, stop this server and name any provide
 holdline serve --base-url http://localhost:11434/v1 --model llama3.2
 
 # OpenAI, with OPENAI_API_KEY in the environment or in .env
-holdline serve --model gpt-4o-mini
+holdline serve --model gpt-4.1-mini
 \`\`\`
 
 In a clone of the repository, write \`npm start --\` in place of \`holdline serve\`. For your own prompt, tools and sign-in, add \`--config\` with a module that exports the server's options.`;
