@@ -6,8 +6,22 @@ function* rootsOf(root: Document | ShadowRoot): Generator<Node> {
   for (const { shadowRoot } of root.querySelectorAll('*')) if (shadowRoot) yield* rootsOf(shadowRoot);
 }
 
-function removesElement({ removedNodes }: MutationRecord): boolean {
-  return [...removedNodes].some((node) => node.nodeType === node.ELEMENT_NODE);
+/** Typing is no press, so that no letter pays for a search of the page. */
+function isTyping(event: Event): boolean {
+  const { type, key, ctrlKey, metaKey, altKey } = event as KeyboardEvent;
+  return type === 'keydown' && key !== 'Escape' && key !== 'Enter' && !ctrlKey && !metaKey && !altKey;
+}
+
+function isInViewTransition(): boolean {
+  const selector = ':active-view-transition';
+  // Older browsers throw on the selector, and jsdom has no `CSS`.
+  return globalThis.CSS?.supports?.(`selector(${selector})`) && document.documentElement.matches(selector);
+}
+
+/** The elements that a change removed, or hid as `<Activity>` does. */
+function takenAway({ removedNodes, attributeName, target }: MutationRecord): Element[] {
+  if (attributeName === 'style' && (target as HTMLElement).style?.display === 'none') return [target as Element];
+  return [...removedNodes].filter((node) => node instanceof Element);
 }
 
 /**
@@ -16,13 +30,17 @@ function removesElement({ removedNodes }: MutationRecord): boolean {
  */
 export class Presses {
   readonly #observer = new MutationObserver((records) => this.#note(records));
+  /** The elements whose content has changed during the stream. The chat's are among them. */
+  readonly #written = new WeakSet<Node>();
   #press: Event | undefined;
   #changed = false;
+  /** The press has taken away an element that was written to. */
+  #left = false;
   /** Removals so recent that their effects may not have been cleaned up yet. */
   #removals = 0;
 
   constructor() {
-    this.#observer.observe(document, { subtree: true, childList: true });
+    this.#observe();
     for (const type of PRESSES) window.addEventListener(type, this.#begin, true);
   }
 
@@ -30,8 +48,10 @@ export class Presses {
   inHandler(): (() => boolean) | undefined {
     if (!this.#press?.eventPhase || this.#hasChanged()) return undefined;
     // A press that comes hard on a navigation makes React do that clean-up first, and draw straight after it.
-    const late = this.#removals > 0;
-    return () => !(late && this.#hasChanged());
+    // A view transition puts the clean-up off for as long as it lasts.
+    const late = this.#removals > 0 || isInViewTransition();
+    // Vue's hooks and React's layout effects clean up first, and the chat goes in the same breath.
+    return () => !(this.#hasChanged() && (late || this.#left));
   }
 
   close(): void {
@@ -41,21 +61,35 @@ export class Presses {
 
   readonly #begin = (event: Event): void => {
     // An event that a handler dispatches is part of the same press.
-    if (this.#press?.eventPhase) return;
+    if (this.#press?.eventPhase || isTyping(event)) return;
     this.#note(this.#observer.takeRecords());
     this.#press = event;
     this.#changed = false;
-    for (const root of rootsOf(document)) this.#observer.observe(root, EVERY_CHANGE);
+    this.#left = false;
+    this.#observe();
   };
+
+  #observe(): void {
+    for (const root of rootsOf(document)) this.#observer.observe(root, EVERY_CHANGE);
+  }
 
   #hasChanged(): boolean {
     this.#note(this.#observer.takeRecords());
     return this.#changed;
   }
 
+  #holdsWritten(element: Element): boolean {
+    return [element, ...element.querySelectorAll('*')].some((inner) => this.#written.has(inner));
+  }
+
   #note(records: MutationRecord[]): void {
     this.#changed ||= records.length > 0;
-    if (!records.some(removesElement)) return;
+    const gone = records.flatMap(takenAway);
+    if (this.#press?.eventPhase) this.#left ||= gone.some((element) => this.#holdsWritten(element));
+    for (const { type, target } of records) {
+      if (type !== 'attributes') this.#written.add(type === 'childList' ? target : (target.parentNode ?? target));
+    }
+    if (gone.length === 0) return;
     this.#removals++;
     setTimeout(() => this.#removals--);
   }

@@ -48,9 +48,9 @@ export class Stops {
     });
   }
 
-  /** Follows the page's presses while there is a stream to stop. */
+  /** Follows the page's presses while there is a stream to stop, and no watch to say that the chat is there. */
   setStreaming(streaming: boolean): void {
-    if (streaming && typeof MutationObserver !== 'undefined') this.#presses ??= new Presses();
+    if (streaming && !this.#watches && typeof MutationObserver !== 'undefined') this.#presses ??= new Presses();
     else {
       this.#presses?.close();
       this.#presses = undefined;

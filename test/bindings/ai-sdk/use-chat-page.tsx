@@ -1,10 +1,10 @@
 import { useChat } from '@ai-sdk/react';
 import { HoldlineTransport } from 'holdline/ai-sdk';
-import { Activity, StrictMode, startTransition, useEffect, useLayoutEffect, useState } from 'react';
+import { Activity, StrictMode, startTransition, useEffect, useLayoutEffect, useState, ViewTransition } from 'react';
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
 
-// Every way to stop a chat and to leave one. The query picks `watch` and `shadow`.
+// Every way to stop a chat and to leave one. The query picks `watch`, `shadow`, `layout` and `fade`.
 
 const transport = new HoldlineTransport({ url: '' });
 const query = new URLSearchParams(location.search);
@@ -27,6 +27,8 @@ function Chat({ id }: { id: string }) {
     addEventListener('pagehide', () => query.has('watch') || stop(), listening);
     return () => listening.abort();
   }, [stop]);
+  // As Vue's `onBeforeUnmount` does, this runs while the chat is still in the page.
+  useLayoutEffect(() => (query.has('layout') ? () => void stop() : undefined), [stop]);
   const countAndStop = () => {
     setStops(stops + 1);
     void stop();
@@ -36,6 +38,7 @@ function Chat({ id }: { id: string }) {
       <Button name="Send" run={() => sendMessage({ text: 'Refund?' })} />
       {status === 'streaming' && <Button name="Stop" run={stop} />}
       <Button name="Count and stop" run={countAndStop} />
+      {stops === 0 && <p>Thinking</p>}
       <Button name="Stop later" run={() => setTimeout(stop)} />
       <Button name="Resume" run={() => resumeStream()} />
       <form action={stop}>
@@ -46,19 +49,26 @@ function Chat({ id }: { id: string }) {
   );
 }
 
-/** Holds up the commit that replaces the chat, so that a press is waiting before its effects are cleaned up. */
-function SlowPage() {
+/** Holds up the commit that leaves the chat, so that a press is waiting before its effects are cleaned up. */
+function SlowCommit() {
   useLayoutEffect(() => {
     console.info('committing');
     for (const end = performance.now() + 500; performance.now() < end; );
   }, []);
-  return <p>Another page</p>;
+  return null;
 }
 
 function App() {
   const [id, setId] = useState('c1');
   const [hidden, setHidden] = useState(false);
+  const [slow, setSlow] = useState(false);
   const [presses, setPresses] = useState(0);
+  const slowly = (leave: () => void) => () =>
+    startTransition(() => {
+      setSlow(true);
+      leave();
+    });
+  const chat = id && <Chat id={id} />;
   return (
     <>
       <Button name="Count" run={() => setPresses(presses + 1)} />
@@ -66,12 +76,16 @@ function App() {
       <Button name="Unmount at once" run={() => flushSync(() => setId(''))} />
       <Button name="Unmount later" run={() => setTimeout(() => setId(''))} />
       <Button name="Navigate" run={() => startTransition(() => setId(''))} />
-      <Button name="Navigate slowly" run={() => startTransition(() => setId('slow'))} />
+      <Button name="Navigate slowly" run={slowly(() => setId(''))} />
+      <Button name="Hide slowly" run={slowly(() => setHidden(true))} />
       <Button name="Switch" run={() => setId('c2')} />
       <Button name="Hide" run={() => setHidden(true)} />
       <a href="/?elsewhere">Leave</a>
       <p>{presses}</p>
-      <Activity mode={hidden ? 'hidden' : 'visible'}>{id === 'slow' ? <SlowPage /> : id && <Chat id={id} />}</Activity>
+      {slow && <SlowCommit />}
+      <Activity mode={hidden ? 'hidden' : 'visible'}>
+        {query.has('fade') ? chat && <ViewTransition>{chat}</ViewTransition> : chat}
+      </Activity>
     </>
   );
 }

@@ -77,6 +77,7 @@ describe.each(['ai-sdk-6-react', '@ai-sdk/react'])('useChat from %s', (library) 
     ['Switch', '?watch', 1],
     ['Unmount', '', 0],
     ['Unmount at once', '', 0],
+    ['Unmount', '?layout', 0],
     ['Unmount later', '', 0],
     ['Navigate', '', 0],
     ['Switch', '', 0],
@@ -90,14 +91,56 @@ describe.each(['ai-sdk-6-react', '@ai-sdk/react'])('useChat from %s', (library) 
     await goesOn(streams);
   });
 
-  test('a press between a navigation and its clean-up is no cancel (R1)', async () => {
-    const { page, button, goesOn } = await open('');
+  test.each([
+    ['Navigate slowly', ''],
+    ['Navigate slowly', '?shadow'],
+    ['Hide slowly', ''],
+  ])('a press between %s at /%s and its clean-up is no cancel (R1)', async (name, query) => {
+    const { page, button, goesOn } = await open(query);
     const { x = 0, y = 0 } = (await button('Count').boundingBox()) ?? {};
     const committing = page.waitForEvent('console', (message) => message.text() === 'committing');
-    await button('Navigate slowly').dispatchEvent('click');
+    await button(name).dispatchEvent('click', { composed: false });
     await committing;
     await page.mouse.click(x + 5, y + 5);
     await goesOn(0);
+  });
+
+  test('a press during a view transition, which puts off the clean-up, is no cancel (R1)', async () => {
+    const { page, button, goesOn } = await open('?fade');
+    await page.addStyleTag({ content: '::view-transition-old(*) { animation-duration: 60s }' });
+    await button('Navigate').click();
+    await page.waitForFunction(() => document.getAnimations().some(({ currentTime }) => Number(currentTime) > 100));
+    await button('Count').press('Enter');
+    await goesOn(0);
+  });
+
+  test.each([
+    ['', 1],
+    ['?watch', 0],
+  ])('at /%s, typing searches no page, and no observer outlasts the answer', async (query, observers) => {
+    const { page, goesOn } = await open(query);
+    const spy = await page.evaluateHandle(() => {
+      const seen = { observing: new Set<MutationObserver>(), calls: 0 };
+      const { observe, disconnect } = MutationObserver.prototype;
+      MutationObserver.prototype.observe = function (...args) {
+        seen.calls++;
+        seen.observing.add(this);
+        observe.apply(this, args);
+      };
+      MutationObserver.prototype.disconnect = function () {
+        seen.observing.delete(this);
+        disconnect.call(this);
+      };
+      return seen;
+    });
+    await page.keyboard.type('And my order?');
+    await page.keyboard.press('Backspace');
+    await page.keyboard.press('Enter');
+    expect(await spy.evaluate(({ calls }) => calls)).toBe(observers);
+    await goesOn(1);
+    await expect.poll(() => spy.evaluate(({ observing }) => observing.size)).toBe(0);
+    await page.keyboard.press('Enter');
+    expect(await spy.evaluate(({ calls }) => calls)).toBe(observers);
   });
 
   test('a newer resume, a reload, a link and a closed tab are no cancel (R1)', async () => {
