@@ -99,6 +99,24 @@ test("one person's open edit is not left in the tab for the next", async () => {
   await expect.poll(stored).toBe('');
 });
 
+test.each(['elsewhere', 'in the list'])('an open edit does not outlive a conversation deleted %s', async (where) => {
+  const body =
+    '<holdline-conversation-list></holdline-conversation-list><holdline-chat conversation="c1"></holdline-chat>';
+  const shop = await openShop('Hello.', { body });
+  const stored = () => shop.page.evaluate(() => Object.values(sessionStorage).join());
+  await shop.ask('Secret');
+  await shop.button('Edit message').click();
+  await shop.page.reload();
+  expect(await stored()).toContain('Secret');
+  if (where === 'elsewhere') await fetch(`${shop.server.url}/conversations/c1`, { method: 'DELETE' });
+  else {
+    await shop.chat.evaluate((chat) => chat.setAttribute('conversation', 'c2'));
+    await shop.button('Delete “Secret”').press('Enter');
+    await shop.button('Delete').click();
+  }
+  await expect.poll(stored).toBe('');
+});
+
 /** A page that was reloaded, still with no way to the server, after a regenerate that could not be sent. */
 async function reloadWithUnsentRegenerate(status?: number) {
   const shop = await openShop(['One.', 'Two.', 'Three.']);

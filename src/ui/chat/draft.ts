@@ -25,6 +25,15 @@ interface Saved {
   principal: string | undefined;
 }
 
+function keyOf(url: string, conversationId: string): string {
+  return `holdline:draft:${url}:${conversationId}`;
+}
+
+/** Drops what is stored of a deleted conversation's draft. */
+export function forgetDraft(url: string, conversationId: string): void {
+  remember('sessionStorage', keyOf(url, conversationId), undefined);
+}
+
 /** The unsent text, files and edits of one conversation. It is kept for the tab's life, so it survives a reload. */
 export class ComposerDraft {
   text: string;
@@ -40,7 +49,7 @@ export class ComposerDraft {
 
   constructor(url: string, conversationId: string, onChange: () => void) {
     this.#conversationId = conversationId;
-    this.#key = `holdline:draft:${url}:${conversationId}`;
+    this.#key = keyOf(url, conversationId);
     this.#onChange = onChange;
     const saved = recall('sessionStorage', this.#key) as Partial<Saved> | null;
     this.text = saved?.text ?? '';

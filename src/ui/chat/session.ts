@@ -194,6 +194,8 @@ export class ChatSession implements ChatContext {
   #changed(): void {
     const { client, latest } = this;
     const messages = client.messages();
+    // An edit holds its question's words, which must go with the conversation.
+    if (client.error?.code === 'deleted') for (const id of this.draft.edits.keys()) this.draft.edit(id, undefined);
     // With nothing in its way an inherited request goes at once, if it is still there.
     if (client.error || (client.connection === 'live' && client.loaded && !this.pending))
       this.draft.pending = undefined;

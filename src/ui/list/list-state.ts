@@ -1,6 +1,7 @@
 import { deleteConversation, listConversations, renameConversation } from '../../client/index.ts';
 import type { Endpoint } from '../../client/types.ts';
 import type { ConversationSummary } from '../../protocol/wire.ts';
+import { forgetDraft } from '../chat/draft.ts';
 
 /** One principal's conversations, as far as they have been loaded. Requests run in turn, so none undoes a later one. */
 export class ListState {
@@ -53,6 +54,7 @@ export class ListState {
   delete(id: string): Promise<boolean> {
     return this.#run(async () => {
       await deleteConversation(this.#endpoint, id);
+      forgetDraft(this.#endpoint.url, id);
       this.items = this.items.filter((item) => item.id !== id);
     });
   }
