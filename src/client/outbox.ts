@@ -11,6 +11,7 @@ import {
   isSettled,
   OTHER_PRINCIPAL,
   sparingDecisions,
+  targetOf,
   unseeing,
   verdictOn,
   WITHDRAWN,
@@ -312,12 +313,18 @@ export class Outbox {
 
   /** An acknowledged entry whose events never come is in a turn that is not loaded, which a snapshot proves. */
   #confirm(slot: Slot, ms: number): void {
+    const { history, projection } = this.#host;
     this.#wait(slot, 'waiting', ms, () => {
       const signal = begin(slot, 'posting');
-      this.#host.history.sync().then(
+      history.sync().then(
         () => {
           if (signal.aborted) return;
-          this.#drop(slot);
+          halt(slot);
+          const { entry } = slot;
+          // If the answer is loaded and still open, the store has lost its cancel, which is safe to repeat.
+          if (entry.kind === 'cancel' && projection.tree.get(targetOf(entry)))
+            this.#put(slot, { ...entry, status: 'unsent' });
+          else this.#drop(slot);
           this.#pump();
         },
         () => signal.aborted || this.#confirm(slot, backoff(this.#clock, slot.failures++, CONFIRM_MS, 30_000)),

@@ -10,7 +10,7 @@ const BROWSER_CODE = /^src\/(client|conversation|protocol)\/|node_modules\/event
 // The client's goal is 12,000 bytes. Its ceiling is just above its present size, so that it cannot grow unnoticed.
 test.each([
   ['conversation', 1500],
-  ['client', 17_500],
+  ['client', 17_600],
 ])('holdline/%s is at most %i bytes, and has no server code', async (folder, ceiling) => {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,

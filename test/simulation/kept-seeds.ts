@@ -22,4 +22,5 @@ export const KEPT_SEEDS: Record<string, number[]> = {
   'after a restore, a stream opened before a fetched snapshot brought the other history': [32258],
   'a task that met a restore was logged as an error': [28676],
   'after a restore, a prompt mixed two histories': [67498],
+  'after a restore, a cancel that the store had lost was given up, and a second Stop with it': [140654],
 };
