@@ -7,7 +7,7 @@ const root = new URL('../../', import.meta.url);
 const { exports } = JSON.parse(readFileSync(new URL('package.json', root), 'utf8'));
 
 /** The source file behind a `holdline/…` specifier, or undefined for any other. */
-export function sourceOf(specifier) {
+function sourceOf(specifier) {
   const built = specifier.startsWith('holdline/') && exports[specifier.replace('holdline', '.')];
   return built ? new URL(built.replace('dist', 'src').replace(/\.js$/, '.ts'), root).href : undefined;
 }

@@ -31,6 +31,16 @@ test('regenerate and edit make versions, one on show at a time, and focus stays 
   await expect.poll(() => shop.page.evaluate(() => navigator.clipboard.readText())).toBe('Answer 2 to tea and cake');
 });
 
+test('Copy keeps apart the text before and after something else', async () => {
+  const shop = await openShop([
+    ['Let me check.', { type: 'reasoning-delta', index: 0, text: 'Hm' }, 'It is in stock.'],
+  ]);
+  await shop.send('Emma?');
+  await shop.button('Copy answer').click();
+  const copied = () => shop.page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(copied).toBe('Let me check.\n\nIt is in stock.');
+});
+
 test('Continue goes on from an answer that was cut short, which keeps its mark', async () => {
   const shop = await openShop([['Refund is ', { type: 'finish', reason: 'length' }], 'NOT possible.']);
   await shop.send('Refund?');

@@ -23,6 +23,11 @@ function versionsView({ client, wording, say }: ChatContext, { id, versions = []
   </div>`;
 }
 
+/** `text` joins the parts with nothing between them, but they show as paragraphs. */
+function paragraphsOf({ parts }: ChatMessage): string {
+  return parts.flatMap((part) => (part.kind === 'text' ? part.text : [])).join('\n\n');
+}
+
 function copyButton({ chat, copied, set }: RowContext, message: ChatMessage): unknown {
   // Plain http has no clipboard.
   if (!message.text || !navigator.clipboard) return nothing;
@@ -36,7 +41,7 @@ function copyButton({ chat, copied, set }: RowContext, message: ChatMessage): un
     name: 'copy',
     icon: copied ? 'check' : 'copy',
     label: text(message.role === 'user' ? 'copyQuestion' : 'copyAnswer'),
-    onClick: () => navigator.clipboard.writeText(message.text).then(done, () => chat.say(text('notCopied'))),
+    onClick: () => navigator.clipboard.writeText(paragraphsOf(message)).then(done, () => chat.say(text('notCopied'))),
   });
 }
 
