@@ -6,8 +6,8 @@ import { mean, type Result, report, standardError } from './support/index.ts';
 const STREAMS = 400;
 /** Metrics cost by the turn and not by the token, so a short answer is the worst case. */
 const LOADS = [
-  { tokens: 200, rounds: 12 },
-  { tokens: 1000, rounds: 4 },
+  { tokens: 200, rounds: 24 },
+  { tokens: 1000, rounds: 6 },
 ];
 
 let turns = 0;

@@ -10,20 +10,27 @@ const BODY_MS = 5 * 60_000;
 
 const decoder = new TextDecoder();
 
+/** By a reader, which is cheaper than iterating for the small bodies of commands and reports. */
+async function collect(body: ReadableStream<Uint8Array> | null, limit: number): Promise<Uint8Array> {
+  const reader = body?.getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for (let read = await reader?.read(); read?.value; read = await reader?.read()) {
+    size += read.value.length;
+    if (size > limit) {
+      // Left uncancelled, so that the connection lives to carry the refusal.
+      reader?.releaseLock();
+      throw refusals.bodyTooLarge(limit);
+    }
+    chunks.push(read.value);
+  }
+  return Buffer.concat(chunks);
+}
+
 /** Reads a body, and stops as soon as it is over `limit` (S2). */
 export async function readBody(context: Context, request: Request, limit: number): Promise<Uint8Array> {
   if (Number(request.headers.get('content-length')) > limit) throw refusals.bodyTooLarge(limit);
-  const read = async (): Promise<Uint8Array> => {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-      size += chunk.length;
-      if (size > limit) throw refusals.bodyTooLarge(limit);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
-  };
-  return within(context.clock, BODY_MS, read(), refusals.bodyCut).catch((error) => {
+  return within(context.clock, BODY_MS, collect(request.body, limit), refusals.bodyCut).catch((error) => {
     throw error instanceof HoldlineError ? error : refusals.bodyCut();
   });
 }
