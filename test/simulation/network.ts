@@ -106,12 +106,13 @@ class Exchange {
 
   #request(): Request {
     const { method, headers, body } = this.#call;
+    const chunks = [Buffer.from(body ?? '')].values();
     return {
       url: this.#url,
       method,
       headers: headersOf((name) => headers[name]),
       signal: this.#gone.signal,
-      body: body === undefined ? null : { values: () => [Buffer.from(body)] },
+      body: body === undefined ? null : { getReader: () => ({ read: async () => chunks.next() }) },
     } as unknown as Request;
   }
 
