@@ -74,5 +74,5 @@ export function mergePages(retained: readonly ChatEvent[], pages: readonly Snaps
 
 /** Where the oldest message among `events` starts. */
 export function firstStart(events: readonly ChatEvent[]): number {
-  return startsIn(events)[0]?.seq ?? Number.POSITIVE_INFINITY;
+  return events.find((event) => event.type === 'message/start')?.seq ?? Number.POSITIVE_INFINITY;
 }

@@ -3,7 +3,7 @@ import { idInTurn } from '../../protocol/stored.ts';
 import { endRun } from '../../protocol/turn-decisions.ts';
 import type { CancelReply, CancelRequest } from '../../protocol/wire.ts';
 import { type Context, useConversation } from '../context.ts';
-import type { Decision } from '../log/writer.ts';
+import type { Decision } from '../log/write.ts';
 import type { ConversationRef } from '../options.ts';
 import { findRequest } from './requests.ts';
 

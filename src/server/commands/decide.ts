@@ -8,7 +8,7 @@ import { effectOf, toolsFor } from '../actions/toolbox.ts';
 import { type Context, useConversation } from '../context.ts';
 import type { History } from '../log/history.ts';
 import type { Log } from '../log/log.ts';
-import type { Decision } from '../log/writer.ts';
+import type { Decision } from '../log/write.ts';
 import type { ConversationRef } from '../options.ts';
 import { startRun } from '../run/run.ts';
 

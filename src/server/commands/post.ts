@@ -6,7 +6,7 @@ import { wholeMessage } from '../../protocol/turn-decisions.ts';
 import type { SendReply } from '../../protocol/wire.ts';
 import { type Context, useConversation } from '../context.ts';
 import { digest } from '../digest.ts';
-import type { Decision } from '../log/writer.ts';
+import type { Decision } from '../log/write.ts';
 import type { ConversationRef } from '../options.ts';
 import { checkLength } from './question.ts';
 import { findRequest, replyToRepeat } from './requests.ts';

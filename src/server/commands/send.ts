@@ -9,7 +9,7 @@ import { type Context, useConversation } from '../context.ts';
 import { digest } from '../digest.ts';
 import { type History, names } from '../log/history.ts';
 import type { Log } from '../log/log.ts';
-import type { Decision } from '../log/writer.ts';
+import type { Decision } from '../log/write.ts';
 import type { ConversationRef } from '../options.ts';
 import { startRun } from '../run/run.ts';
 import { modeFor } from '../telemetry/mode.ts';

@@ -10,14 +10,11 @@ import type { StoreLink } from './store-link.ts';
 import type { View } from './view.ts';
 import { type Caller, type Decide, type Mode, Write, type WriteHost } from './write.ts';
 
-export type { Decision } from './write.ts';
-
 /** Starts every change of a log. */
 export class Writer implements WriteHost {
   /** Hears each commit of this server's that changes the state, which a delta does not. */
   readonly listeners: ((log: Log, before: View, plan: Plan) => void)[] = [];
   readonly store: StoreLink;
-  closed = false;
   readonly now = (): number => this.#clock.now();
   readonly #settings: Settings;
   readonly #clock: Clock;
@@ -32,6 +29,10 @@ export class Writer implements WriteHost {
     this.#clock = clock;
     this.#prefix = clock.id(10);
     setMaxListeners(0, this.#closing.signal);
+  }
+
+  get closed(): boolean {
+    return this.#closing.signal.aborted;
   }
 
   command<Result>(log: Log, decide: Decide<Result>): Promise<Result> {
@@ -56,7 +57,6 @@ export class Writer implements WriteHost {
   }
 
   close(): void {
-    this.closed = true;
     this.#closing.abort();
   }
 

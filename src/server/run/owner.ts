@@ -6,7 +6,7 @@ import type { Job } from '../jobs.ts';
 import type { Change, Log, LogListener } from '../log/log.ts';
 import { outlastFailures } from '../log/store-link.ts';
 import type { View } from '../log/view.ts';
-import type { Decision } from '../log/writer.ts';
+import type { Decision } from '../log/write.ts';
 import type { ConversationRef } from '../options.ts';
 import type { Producer } from './output.ts';
 
