@@ -33,13 +33,19 @@ export function decide(
     context.jobs.refuseIfDraining();
     if (log.view.state.run?.status === 'waiting') context.runs.check(log.key.space);
 
-    const verdict =
-      context.clock.now() >= expiresAt
-        ? { reason: 'expired' as const }
-        : decision === 'deny'
-          ? { reason: 'denied' as const }
-          : await checkCall(context, await toolsFor(context, conversation), record, { ...conversation, actionId });
-    return answerApproval(context, log, conversation, actionId, verdict);
+    const answer = async (): Promise<DecisionReply> => {
+      const verdict =
+        context.clock.now() >= expiresAt
+          ? { reason: 'expired' as const }
+          : decision === 'deny'
+            ? { reason: 'denied' as const }
+            : await checkCall(context, await toolsFor(context, conversation), record, { ...conversation, actionId });
+      return answerApproval(context, log, conversation, actionId, verdict);
+    };
+    const reply = answer();
+    // A shutdown that began meanwhile would otherwise close the store under the action that this dispatches (R3).
+    context.jobs.track(reply.catch(() => {}));
+    return reply;
   });
 }
 
